@@ -73,6 +73,11 @@ void shine(Camera *camera, uint8_t *frame);
 /* The habits of a Jetson's driver. They do nothing for any other. */
 bool is_tegra(const CameraState *state);
 void tegra_adjust_mode(CameraState *state, Mode *mode);
+uint32_t tegra_try_format(CameraState *state, const struct v4l2_pix_format *wanted,
+                          uint32_t nearest);
+void tegra_load_ranges(CameraState *state);
+int64_t tegra_advertised_maximum(const CameraState *state, const Knob *knob);
+bool tegra_is_marker(const CameraState *state, const Knob *knob, int64_t value);
 void tegra_load_mode(CameraState *state);
 bool tegra_withholds_frames(CameraState *state);
 

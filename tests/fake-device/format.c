@@ -43,7 +43,7 @@ static struct v4l2_pix_format single_planar(const CameraState *state, const Mode
         .width = mode->width,
         .height = mode->height,
         .pixelformat = mode->fourcc,
-        .field = state->field ?: V4L2_FIELD_NONE,
+        .field = mode->field ?: V4L2_FIELD_NONE,
         .bytesperline = mode->stride,
         .sizeimage = part_size(state, mode, 0),
         .colorspace = state->colorspace,
@@ -59,7 +59,7 @@ static struct v4l2_pix_format_mplane multi_planar(const CameraState *state, cons
         .width = mode->width,
         .height = mode->height,
         .pixelformat = mode->fourcc,
-        .field = state->field ?: V4L2_FIELD_NONE,
+        .field = mode->field ?: V4L2_FIELD_NONE,
         .colorspace = state->colorspace,
         .ycbcr_enc = (uint8_t)state->ycbcr_enc,
         .quantization = (uint8_t)state->quantization,
@@ -75,11 +75,12 @@ static struct v4l2_pix_format_mplane multi_planar(const CameraState *state, cons
 
 static int likeness(const Mode *mode, const struct v4l2_pix_format *wanted)
 {
-    return 2 * (mode->fourcc == wanted->pixelformat) +
-           (mode->width == wanted->width && mode->height == wanted->height);
+    return 4 * (mode->fourcc == wanted->pixelformat) +
+           2 * (mode->width == wanted->width && mode->height == wanted->height) +
+           (mode->field == wanted->field);
 }
 
-/* Both APIs start with the size and the fourcc. */
+/* Both APIs start with the size, the fourcc and the field order. */
 static uint32_t nearest_mode(const CameraState *state, const struct v4l2_pix_format *wanted)
 {
     uint32_t best = 0;
@@ -102,11 +103,14 @@ int format_ioctl(Camera *camera, uint32_t request, struct v4l2_format *format)
     if (format->type != capture_type(state))
         return -EINVAL;
 
+    if (request != VIDIOC_G_FMT)
+        nearest = tegra_try_format(state, &format->fmt.pix, nearest);
     if (request == VIDIOC_S_FMT) {
         /* A mapping keeps the buffers of a closed descriptor alive. */
         if (camera->n_buffers || __atomic_load_n(&state->mappings, __ATOMIC_SEQ_CST))
             return -EBUSY;
         select_mode(camera, nearest, stride);
+        tegra_load_ranges(state);
     }
 
     Mode mode = request == VIDIOC_TRY_FMT ? complete_mode(state, nearest, stride) : camera->mode;

@@ -42,7 +42,7 @@ static int query_knob(CameraState *state, struct v4l2_query_ext_ctrl *query)
         .id = knob->id,
         .type = knob->type,
         .minimum = knob->minimum,
-        .maximum = knob->maximum,
+        .maximum = tegra_advertised_maximum(state, knob),
         .step = (uint64_t)knob->step,
         .default_value = knob->default_value,
         .flags = present_flags(state, knob),
@@ -83,11 +83,12 @@ static int turn_knob(CameraState *state, Knob *knob, const struct v4l2_ext_contr
     if (flags & V4L2_CTRL_FLAG_VOLATILE && !(flags & V4L2_CTRL_FLAG_EXECUTE_ON_WRITE))
         return 0;
 
-    value = CLAMP(value, knob->minimum, knob->maximum);
+    value = CLAMP(value, knob->minimum, tegra_advertised_maximum(state, knob));
     value -= (int64_t)(((uint64_t)value - (uint64_t)knob->minimum) % (uint64_t)knob->step);
     value -= knob->grain ? value % knob->grain : 0;
-    if (__atomic_exchange_n(&knob->value, value, __ATOMIC_SEQ_CST) != value)
-        __atomic_store_n(&knob->applied, value, __ATOMIC_SEQ_CST);
+    if (__atomic_exchange_n(&knob->value, value, __ATOMIC_SEQ_CST) != value &&
+        !tegra_is_marker(state, knob, value))
+        __atomic_store_n(&knob->applied, MIN(value, knob->maximum), __ATOMIC_SEQ_CST);
 
     state->turns[state->n_turns % MAX_TURNS] = (Turn){knob->id, value};
     __atomic_add_fetch(&state->n_turns, 1, __ATOMIC_SEQ_CST);

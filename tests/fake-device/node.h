@@ -9,6 +9,7 @@
 #define MAX_MODES 8
 #define MAX_FAULTS 8
 #define MAX_RATES 4
+#define MAX_RANGES 3
 #define MAX_KNOBS 24
 #define MAX_ENTRIES 4
 #define MAX_TURNS 256
@@ -29,6 +30,11 @@ typedef struct Fault {
     int32_t error, skip, count;
 } Fault;
 
+/* What a mode of a Jetson's sensor allows a control. */
+typedef struct Range {
+    int64_t id, minimum, maximum, default_value;
+} Range;
+
 /* Mode N plays the frames in the file NODE.N, which have tight rows. In a JPEG mode, each
  * follows its length, a uint32_t. */
 typedef struct Mode {
@@ -37,6 +43,8 @@ typedef struct Mode {
     uint32_t real_stride;      /* where the hardware does not keep to what the driver reports */
     uint32_t chroma_stride;    /* of planes in buffers of their own; 0 to follow the first */
     uint32_t rates[MAX_RATES]; /* for ENUM_FRAMEINTERVALS; with none, the camera's one rate */
+    uint32_t field;            /* 0 for a progressive mode */
+    Range ranges[MAX_RANGES];
 } Mode;
 
 /* A control. */
@@ -80,7 +88,6 @@ typedef struct CameraState {
     uint32_t n_modes, mode;
     uint32_t device_caps;
     uint32_t colorspace, ycbcr_enc, quantization;
-    uint32_t field; /* 0 for a progressive camera */
     uint32_t fps;
     uint32_t ignores_rate; /* S_PARM succeeds without a look at its argument */
     uint32_t takes_stride; /* grants a larger bytesperline */
@@ -90,6 +97,10 @@ typedef struct CameraState {
     char driver[16];      /* "tegra-video" has the habits in tegra.c */
     char bus[32];
     Light light;
+
+    uint32_t lacks_marker;        /* an earlier tegra-video, which advertises true maxima */
+    uint32_t ignores_sensor_mode; /* its device tree lacks use_sensor_mode_id */
+    uint32_t sensor_mode;         /* that it has chosen, which may not be the format's */
 
     uint32_t has_timings;  /* as an HDMI input does */
     int32_t signal;        /* the mode that its signal has, or -1 for none */

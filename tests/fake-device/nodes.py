@@ -51,10 +51,16 @@ class Fault(ctypes.Structure):
     _fields_ = fields(c_uint32, "request memory") + fields(c_int32, "error skip count")
 
 
+class Range(ctypes.Structure):
+    _fields_ = fields(c_int64, "id minimum maximum default")
+
+
 class ModeState(ctypes.Structure):
     _fields_ = [
         *fields(c_uint32, "fourcc width height stride real_stride chroma_stride"),
         ("rates", c_uint32 * 4),
+        ("field", c_uint32),
+        ("ranges", Range * 3),
     ]
 
 
@@ -82,11 +88,11 @@ class CameraState(ctypes.Structure):
     _fields_ = [
         ("modes", ModeState * 8),
         *fields(c_uint32, "n_modes mode device_caps colorspace ycbcr_enc quantization"),
-        *fields(c_uint32, "field fps ignores_rate takes_stride stepwise timestamps data_offset"),
+        *fields(c_uint32, "fps ignores_rate takes_stride stepwise timestamps data_offset"),
         ("driver", c_char * 16),
         ("bus", c_char * 32),
         ("light", Light),
-        ("has_timings", c_uint32),
+        *fields(c_uint32, "lacks_marker ignores_sensor_mode sensor_mode has_timings"),
         *fields(c_int32, "signal signal_events"),
         ("knobs", Knob * 24),
         ("turns", Turn * 256),
@@ -131,6 +137,8 @@ class Mode(NamedTuple):
     real_stride: int = 0
     rates: tuple = ()
     chroma_stride: int = 0
+    field: int = 0
+    ranges: dict = {}  # on a Jetson, (minimum, maximum, default) by the name of a control
 
 
 def assign(state, values):
@@ -177,6 +185,7 @@ WEBCAM = {
         manual=1,
     ),
 }
+# With the sensor's true maxima. For gain and exposure, the driver advertises one more.
 TEGRA = {
     "sensor_mode": knob(0x9A2008, "Sensor Mode", INTEGER64, maximum=5),
     "exposure": knob(0x9A200A, "Exposure", INTEGER64, minimum=13, maximum=683709, default=2495),
@@ -270,6 +279,11 @@ class Camera(Device):
         self.state = self.node.camera
         self.state.driver = driver.encode()
         self.knobs = {}
+        self.usual_ranges = {
+            name: (made.minimum, made.maximum, made.default)
+            for name, made in (controls or {}).items()
+            if driver == "tegra-video" and name in ("gain", "exposure", "frame_rate")
+        }
         for index, (name, made) in enumerate(
             sorted((controls or {}).items(), key=lambda item: item[1].id)
         ):
@@ -297,6 +311,7 @@ class Camera(Device):
         """Replaces the modes, while nothing streams. The first is current, and the fallback."""
         for index, mode in enumerate(modes):
             self.beside(index).write_bytes(film(mode))
+            ranges = {**self.usual_ranges, **mode.ranges}
             self.state.modes[index] = ModeState(
                 fourcc(mode.format),
                 mode.width,
@@ -305,8 +320,12 @@ class Camera(Device):
                 mode.real_stride,
                 mode.chroma_stride,
                 mode.rates,
+                mode.field,
+                tuple(Range(self.knobs[name].id, *limits) for name, limits in ranges.items()),
             )
-        self.state.n_modes, self.state.mode = len(modes), 0
+        self.state.n_modes, self.state.mode, self.state.sensor_mode = len(modes), 0, 0
+        for name, limits in modes[0].ranges.items() if modes else ():
+            assign(self.knobs[name], dict(zip(("minimum", "maximum", "default"), limits)))
 
     def change_signal(self, mode):
         """For a camera made with has_timings=True. -1 is no signal."""

@@ -1,4 +1,4 @@
-/* What sets `tegra-video` apart, as its source reads. */
+/* What sets `tegra-video` apart, as its source in L4T 36.4 reads. */
 #include <string.h>
 
 #include "camera.h"
@@ -27,9 +27,63 @@ void tegra_adjust_mode(CameraState *state, Mode *mode)
     mode->real_stride = ROUND_UP(mode->stride, 64);
 }
 
+/* Returns the mode that gives the format. `sensor_mode` picks the sensor's mode if it names one.
+ * A request for any other size then gets mode 0's, which the sensor does not send. */
+uint32_t tegra_try_format(CameraState *state, const struct v4l2_pix_format *wanted,
+                          uint32_t nearest)
+{
+    int64_t chosen = knob_value(state, SENSOR_MODE);
+
+    state->sensor_mode = nearest;
+    if (!is_tegra(state) || state->ignores_sensor_mode || !find_knob(state, SENSOR_MODE) ||
+        chosen >= state->n_modes)
+        return nearest;
+
+    const Mode *mode = &state->modes[chosen];
+    state->sensor_mode = (uint32_t)chosen;
+    return mode->width == wanted->width && mode->height == wanted->height ? state->sensor_mode : 0;
+}
+
+/* At S_FMT and at STREAMON, but not when `sensor_mode` is set. */
+void tegra_load_ranges(CameraState *state)
+{
+    const Range *ranges = state->modes[state->sensor_mode].ranges;
+
+    for (const Range *range = ranges; range < ranges + MAX_RANGES && range->id; range++) {
+        Knob *knob = find_knob(state, (uint32_t)range->id);
+
+        knob->minimum = range->minimum;
+        knob->maximum = range->maximum;
+        knob->default_value = range->default_value;
+        knob->value = CLAMP(knob->value, knob->minimum, tegra_advertised_maximum(state, knob));
+    }
+}
+
+static bool has_marker(const CameraState *state, const Knob *knob)
+{
+    return is_tegra(state) && !state->lacks_marker && (knob->id == GAIN || knob->id == EXPOSURE);
+}
+
+int64_t tegra_advertised_maximum(const CameraState *state, const Knob *knob)
+{
+    return knob->maximum + has_marker(state, knob);
+}
+
+/* The control takes this value, and the sensor is not told. It is mode 0's in every mode. */
+bool tegra_is_marker(const CameraState *state, const Knob *knob, int64_t value)
+{
+    const Range *ranges = state->modes[0].ranges;
+
+    for (const Range *range = ranges; range < ranges + MAX_RANGES; range++)
+        if (range->id == knob->id)
+            return has_marker(state, knob) && value == range->maximum + 1;
+    return false;
+}
+
 /* Starting a stream overwrites the sensor's registers, while the controls keep their values. */
 void tegra_load_mode(CameraState *state)
 {
+    tegra_load_ranges(state);
     for (uint32_t id = GAIN; is_tegra(state) && id <= FRAME_RATE; id++) {
         Knob *knob = find_knob(state, id);
 
@@ -41,8 +95,5 @@ void tegra_load_mode(CameraState *state)
 /* Frames go to the ISP, or have another size than the buffers. */
 bool tegra_withholds_frames(CameraState *state)
 {
-    bool other_mode =
-        find_knob(state, SENSOR_MODE) && knob_value(state, SENSOR_MODE) != state->mode;
-
-    return is_tegra(state) && (knob_value(state, BYPASS_MODE) || other_mode);
+    return is_tegra(state) && (knob_value(state, BYPASS_MODE) || state->sensor_mode != state->mode);
 }
