@@ -36,7 +36,7 @@ int control_list_read(int fd, ControlList *list)
     for (uint32_t id = 0;;) {
         Control next = {.query.id = id | V4L2_CTRL_FLAG_NEXT_CTRL | V4L2_CTRL_FLAG_NEXT_COMPOUND};
 
-        int r = video_ioctl(fd, VIDIOC_QUERY_EXT_CTRL, &next.query);
+        int r = control_refresh(fd, &next);
         if (r < 0 || next.query.id <= id)
             return r == -EINVAL || r == -ENOTTY ? 0 : r;
 
@@ -124,9 +124,28 @@ int control_find(int fd, uint32_t id, Control *ret)
     return ret->query.flags & V4L2_CTRL_FLAG_DISABLED ? -EINVAL : 0;
 }
 
+/* Recent Jetson drivers advertise one more than the sensor's maximum. That value marks the control
+ * as unknown, and writing it sets nothing. Earlier drivers look the same, and lose one step. */
+static void exclude_marker(struct v4l2_query_ext_ctrl *query)
+{
+    if ((query->id != TEGRA_CID_GAIN && query->id != TEGRA_CID_EXPOSURE) ||
+        query->maximum <= query->minimum)
+        return;
+
+    query->maximum--;
+    query->maximum -= (query->maximum - query->minimum) % (int64_t)MAX(query->step, 1);
+    query->default_value = MIN(query->default_value, query->maximum);
+}
+
 int control_refresh(int fd, Control *control)
 {
-    return video_ioctl(fd, VIDIOC_QUERY_EXT_CTRL, &control->query);
+    int r = video_ioctl(fd, VIDIOC_QUERY_EXT_CTRL, &control->query);
+    if (r < 0)
+        return r;
+
+    control->advertised_maximum = control->query.maximum;
+    exclude_marker(&control->query);
+    return 0;
 }
 
 bool control_is_menu(const Control *control)
@@ -276,6 +295,8 @@ int control_parse(int fd, const Control *control, const ControlSetting *setting,
         valid = is_switch(control);
     } else {
         given = phrase("%" PRId64, *ret);
+        if (*ret == control->advertised_maximum)
+            *ret = control->query.maximum;
         valid = takes_number(fd, control, *ret);
     }
     if (!valid)

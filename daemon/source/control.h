@@ -15,7 +15,8 @@
 #define TEGRA_CID_PREFERRED_STRIDE 0x009a206e
 
 typedef struct Control {
-    struct v4l2_query_ext_ctrl query;
+    struct v4l2_query_ext_ctrl query; /* with the range that reaches the hardware */
+    int64_t advertised_maximum;       /* the driver's own, which may be higher */
     char name[CONTROL_TEXT_SIZE];
 } Control;
 
@@ -66,7 +67,8 @@ Phrase control_allowed(int fd, const Control *control);
 /* A value as a config spells it. */
 Phrase control_show(int fd, const Control *control, int64_t value);
 
-/* The number that `setting` stands for. A refusal carries the setting's line. */
+/* The number that `setting` stands for; the advertised maximum stands for `query.maximum`. A
+ * refusal carries the setting's line. */
 int control_parse(int fd, const Control *control, const ControlSetting *setting, int64_t *ret,
                   Error *error);
 
