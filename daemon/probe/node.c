@@ -10,8 +10,12 @@
 #include "base/path.h"
 #include "source/device.h"
 
+#define BY_ID "v4l/by-id/"
+#define BY_PATH "v4l/by-path/"
+
 /* Where udev puts links, from the node's folder, best first. */
-static const char *const link_patterns[] = {"camchain[0-9]*", "v4l/by-id/*", "v4l/by-path/*"};
+static const char *const usual_links[] = {"camchain[0-9]*", BY_ID "*", BY_PATH "*", NULL};
+static const char *const port_links[] = {BY_PATH "*", NULL};
 
 static Phrase first_line(const char *path)
 {
@@ -24,14 +28,19 @@ static Phrase first_line(const char *path)
     return line;
 }
 
-static void find_stable_path(Node *node, const char *real_path)
+static void find_stable_path(Node *node, const char *const *patterns)
 {
-    int folder_length = (int)(strrchr(real_path, '/') - real_path);
+    char real_path[PATH_MAX];
 
-    for (size_t i = 0; i < ELEMENTSOF(link_patterns) && !node->stable_path[0]; i++) {
+    node->stable_path[0] = '\0';
+    if (!realpath(node->path, real_path))
+        return;
+
+    int folder_length = (int)(strrchr(real_path, '/') - real_path);
+    for (; *patterns && !node->stable_path[0]; patterns++) {
         _cleanup_(globfree) glob_t links = {0};
 
-        glob(phrase("%.*s/%s", folder_length, real_path, link_patterns[i]).text, 0, NULL, &links);
+        glob(phrase("%.*s/%s", folder_length, real_path, *patterns).text, 0, NULL, &links);
         for (size_t j = 0; j < links.gl_pathc && !node->stable_path[0]; j++)
             if (path_same_file(links.gl_pathv[j], real_path))
                 snprintf(node->stable_path, sizeof(node->stable_path), "%s", links.gl_pathv[j]);
@@ -99,7 +108,7 @@ static void inspect(Node *node)
         return;
     }
 
-    find_stable_path(node, real_path);
+    find_stable_path(node, usual_links);
     find_users(node, real_path);
 
     const char *objection = device_objection(video_capabilities(identity));
@@ -116,6 +125,17 @@ static void inspect(Node *node)
             catalogue_is_exotic(&node->catalogue) && device_is_convertible(node->path, identity);
         node->best = modes_choose(&node->catalogue, node->converted);
     }
+}
+
+/* Cameras of one model with the same serial number, or none, compete for one link by id. Which of
+ * them has it changes as they are plugged in. */
+static void avoid_shared_link(Node *a, Node *b)
+{
+    bool a_by_id = strstr(a->stable_path, BY_ID), b_by_id = strstr(b->stable_path, BY_ID);
+
+    if (a->kind == NODE_CAMERA && b->kind == NODE_CAMERA && a_by_id != b_by_id &&
+        memcmp(a->identity.card, b->identity.card, sizeof(a->identity.card)) == 0)
+        find_stable_path(a_by_id ? a : b, port_links);
 }
 
 int node_list_add(NodeList *list, const char *path)
@@ -140,6 +160,8 @@ int node_list_add(NodeList *list, const char *path)
         return -ENAMETOOLONG;
 
     inspect(node);
+    for (Node *earlier = items; earlier < node; earlier++)
+        avoid_shared_link(earlier, node);
     list->count++;
     return 0;
 }

@@ -80,7 +80,7 @@ def test_controls_can_be_pasted_into_a_config(rig, probe):
     sensor = nodes.knob(0x9A2003, "Temperature", flags=nodes.READ_ONLY)
     pan = nodes.knob(0x9A0904, "Pan, Relative", flags=nodes.WRITE_ONLY)
     controls = {**nodes.WEBCAM, **nodes.TEGRA, "sensor": sensor, "pan": pan}
-    camera = rig.camera(numbered(1), controls=controls)
+    camera = rig.camera(numbered(1), controls=controls, driver="tegra-video")
     camera.knobs["brightness"].value = -7
     listed = probe(camera).split("as they are now:\n")[1].split("\n\n")[0]
 
@@ -100,7 +100,10 @@ def test_controls_can_be_pasted_into_a_config(rig, probe):
     rig.said("capturing")
     rig.save(rig.text().replace("device =", f"controls = {{{listed}\n}}; device ="))
     rig.said("reloaded")
-    rig.wait(lambda: camera.state.n_turns == 8, "every active control to be set")
+    rig.wait(
+        lambda: len({turn.id for turn in camera.state.turns if turn.id}) == 8,
+        "every active control to be set",
+    )
     assert camera.knobs["brightness"].value == -7
 
 
@@ -120,6 +123,16 @@ def test_the_suggested_config_runs(rig, probe):
     rig.save(config)
     rig.said("capturing", "camera0")
     assert free.read()[0][:3] == ("YUYV", 640, 480)
+
+
+@pytest.mark.parametrize("owners", [[0], [1], [0, 1]])
+def test_cameras_that_share_a_serial_number_are_named_by_port(rig, probe, owners):
+    cameras = webcam(rig), webcam(rig)
+    by_path = [link(rig, f"v4l/by-path/usb-{n}-video-index0", cameras[n]) for n in (0, 1)]
+    by_id = [link(rig, f"v4l/by-id/usb-Fake_{n}-video-index0", cameras[n]) for n in owners]
+
+    suggested = re.findall(r'device = "(.*?)"', probe("--suggest", *cameras))
+    assert suggested == [str(path) for path in (by_id if len(owners) == 2 else by_path)]
 
 
 def test_the_suggestion_is_valid_whatever_is_there(rig, probe, check):
