@@ -35,13 +35,6 @@ static void free_backend(Backend *backend)
     cuda_backend_free(CONTAINER_OF(backend, CudaBackend, backend));
 }
 
-/* Boards that share their memory but cannot register it, the Jetson Nano and TX, have no coherent
- * caches. Their pinned memory is uncached, and so very slow for the processor to read. */
-static bool pinned_is_cached(const Gpu *gpu)
-{
-    return !gpu->integrated || gpu->can_register;
-}
-
 int cuda_backend_new(Backend **ret, Error *error)
 {
     _cleanup_(cuda_backend_freep) CudaBackend *cuda = calloc(1, sizeof(CudaBackend));
@@ -59,7 +52,7 @@ int cuda_backend_new(Backend **ret, Error *error)
     cuda->backend = (Backend){
         .name = "cuda",
         .memory = &cuda->pinned.memory,
-        .output_memory = pinned_is_cached(gpu) ? &cuda->pinned.memory : &heap_memory,
+        .output_memory = cuda->pinned.memory.uncached ? &heap_memory : &cuda->pinned.memory,
         .new_pipeline = new_pipeline,
         .new_stream = new_stream,
         .free = free_backend,

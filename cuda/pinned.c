@@ -37,6 +37,9 @@ void pinned_memory_init(PinnedMemory *pinned, const Gpu *gpu)
     pinned->gpu = gpu;
     pinned->memory = (HostMemory){
         .pinned = true,
+        /* Boards that share their memory but cannot register it, the Jetson Nano and TX, have no
+         * coherent caches. */
+        .uncached = gpu->integrated && !gpu->can_register,
         .allocate = allocate,
         .release = release,
         .pin = gpu->can_register ? pin : NULL,

@@ -8,6 +8,8 @@ typedef struct HostMemory HostMemory;
 struct HostMemory {
     /* Whether `allocate` gives page-locked memory, which is worth capturing into. */
     bool pinned;
+    /* Whether that memory bypasses the processor's cache, and so is very slow for it to read. */
+    bool uncached;
 
     /* The memory starts on a page boundary. */
     int (*allocate)(HostMemory *memory, size_t size, void **ret, Error *error);

@@ -197,8 +197,11 @@ static bool other_memory_may_help(int code)
 
 static int start_with_best(Device *device, Error *error)
 {
+    /* Other drivers, such as uvcvideo, may fill a buffer through the processor's cache, and a
+     * reader of uncached memory would miss those writes. */
+    bool coherent = !device->memory->uncached || device->is_tegra;
     const bool worthwhile[] = {
-        [CAPTURE_USERPTR] = device->memory->pinned,
+        [CAPTURE_USERPTR] = device->memory->pinned && coherent,
         [CAPTURE_REGISTER] = device->memory->pin != NULL,
     };
 

@@ -9,22 +9,28 @@ from daemon_pictures import assert_shows, mode, photo
 from daemon_rig import INVERT, Rig
 from emulation import OUT_OF_MEMORY
 
+USB, CSI = "uvcvideo", "tegra-video"
+NO_ROOM = "cuMemHostRegister", OUT_OF_MEMORY
+
 
 @pytest.mark.parametrize(
-    "board, takes_userptr, fail, path, upload, download",
+    "board, driver, takes_userptr, fail, path, upload, download",
     [
-        ("discrete", True, None, "userptr", "pinned", "pinned"),
-        ("discrete", False, None, "register", "registered", "pinned"),
-        ("discrete", False, ("cuMemHostRegister", OUT_OF_MEMORY), "mmap", "pageable", "pinned"),
-        ("orin", True, None, "userptr", "pinned", "pinned"),
-        ("orin", False, None, "register", "registered", "pinned"),
-        ("nano", True, None, "userptr", "pinned", "pageable"),
-        ("nano", False, None, "mmap", "pageable", "pageable"),
+        ("discrete", USB, True, None, "userptr", "pinned", "pinned"),
+        ("discrete", USB, False, None, "register", "registered", "pinned"),
+        ("discrete", USB, False, NO_ROOM, "mmap", "pageable", "pinned"),
+        ("orin", USB, True, None, "userptr", "pinned", "pinned"),
+        ("orin", USB, False, None, "register", "registered", "pinned"),
+        ("nano", USB, True, None, "mmap", "pageable", "pageable"),
+        ("nano", CSI, True, None, "userptr", "pinned", "pageable"),
+        ("nano", CSI, False, None, "mmap", "pageable", "pageable"),
     ],
 )
-def test_memory(emulator, build, tmp_path, board, takes_userptr, fail, path, upload, download):
+def test_memory(
+    emulator, build, tmp_path, board, driver, takes_userptr, fail, path, upload, download
+):
     with Rig(build, tmp_path) as rig:
-        camera = rig.camera(mode("BGR3", photo(), stride=500))
+        camera = rig.camera(mode("BGR3", photo(), stride=512), driver=driver)
         if not takes_userptr:
             camera.fail("REQBUFS", errno.EINVAL, memory=nodes.USERPTR)
         loopback = rig.route("front", {"device": camera.path}, "BGR3", INVERT)
