@@ -7,6 +7,7 @@
 #define GRID_ROWS 48
 #define MAX_CELL_SAMPLES 12
 #define OUTLIER_SHARE 1000
+#define WORD_BITS 16
 
 typedef struct Tally {
     const Image *image;
@@ -16,15 +17,17 @@ typedef struct Tally {
     uint16_t samples[GRID_COLUMNS * GRID_ROWS * MAX_CELL_SAMPLES];
     int n_samples, n_clipped;
     int64_t total, sums[3], counts[3];
-    bool overflows;
+    bool overflows, truncates;
 } Tally;
 
 static int read_sample(Tally *tally, int component, int x, int y)
 {
     const PixelFormat *format = tally->image->spec.format;
     const Plane *plane = &tally->image->planes[format->components[component].plane];
-    int sample = (int)(raw_read(plane_row(plane, y), x, format->sample) >> tally->shift);
+    int word = (int)raw_read(plane_row(plane, y), x, format->sample);
+    int sample = word >> tally->shift, dropped = word - (sample << tally->shift);
 
+    tally->truncates |= dropped && dropped != word >> format->bits;
     tally->overflows |= sample > tally->ceiling;
     /* Some sensors clip a few steps short of their range. */
     tally->n_clipped += sample >= tally->ceiling - tally->ceiling / 128;
@@ -106,9 +109,32 @@ Metering meter_read(const Image *image, const Develop *develop)
         .high = ranked_sample(&tally, tally.n_samples - 1 - n_outliers),
         .clipped = (double)tally.n_clipped / tally.n_samples,
         .overflows = tally.overflows,
+        .truncates = tally.truncates,
     };
     for (int c = 0; c < 3; c++)
         metering.means[c] =
             tally.counts[c] ? (double)tally.sums[c] / (double)tally.counts[c] : metering.mean;
     return metering;
+}
+
+static bool fits_shift(const Image *image, int shift)
+{
+    Metering metering = meter_read(image, &(Develop){.shift = {1, {shift}}});
+
+    return !metering.overflows && !metering.truncates;
+}
+
+int meter_find_shift(const Image *image, const Develop *develop)
+{
+    const PixelFormat *format = image->spec.format;
+    int shift = develop_shift(develop, &image->spec), highest = WORD_BITS - format->bits;
+
+    /* Beyond the highest, a shift costs precision but leaves the brightness alone. */
+    if (format->sample != SAMPLE_WORD || highest == 0 || fits_shift(image, MIN(shift, highest)))
+        return shift;
+
+    /* From the top, since a dark image fits too small a shift as well. */
+    for (shift = highest; shift >= 0 && !fits_shift(image, shift);)
+        shift--;
+    return shift;
 }

@@ -11,7 +11,12 @@ typedef struct Metering {
     int low, high;   /* a thousandth of the samples lie beyond each */
     double clipped;  /* the share of samples at the ceiling, 0..1 */
     bool overflows;  /* some sample is above the ceiling, so the shift is too small */
+    bool truncates;  /* the shift drops bits that are neither zeros nor copies of the top ones */
 } Metering;
 
 /* For an image of a raw format, in host memory. */
 Metering meter_read(const Image *image, const Develop *develop);
+
+/* The shift at which the samples lie in their words. It is the present one unless the image
+ * contradicts that, and -1 if the image contradicts every shift. */
+int meter_find_shift(const Image *image, const Develop *develop);

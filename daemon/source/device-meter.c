@@ -43,7 +43,7 @@ static void steer_exposure(Device *device, Image image, Develop develop)
 }
 
 /* A dark frame fits with less than the true shift, so the likeliest one is named as well. */
-static void inspect_samples(Device *device, const Image *image, const Develop *develop)
+static void warn_of_overflow(Device *device, const Image *image, const Develop *develop)
 {
     const PixelFormat *format = image->spec.format;
     int shift = develop_shift(develop, &image->spec), least = shift;
@@ -61,14 +61,34 @@ static void inspect_samples(Device *device, const Image *image, const Develop *d
                 format->bits, format->name, shift, least, WORD_BITS - format->bits);
 }
 
+/* A shift that the config sets is left to it. */
+static void inspect_samples(Device *device, const Image *image, const Develop *develop)
+{
+    int shift = develop_shift(develop, &image->spec), found = meter_find_shift(image, develop);
+
+    if (found == shift)
+        return;
+
+    if (found < 0) {
+        warn_of_overflow(device, image, develop);
+    } else if (!develop->shift.count) {
+        device->found_shift = found;
+    } else {
+        device->overflowing_shift = shift;
+        source_warn(&device->source,
+                    "the samples do not fit the %d bits of %s with shift = %d, so the picture is "
+                    "too %s; set shift = %d, or remove the setting",
+                    image->spec.format->bits, image->spec.format->name, shift,
+                    found > shift ? "bright" : "dark", found);
+    }
+}
+
 void device_meter(Source *source, const Image *image, const Develop *develop)
 {
     Device *device = CONTAINER_OF(source, Device, source);
-    const PixelFormat *format = image->spec.format;
-    int shift = develop_shift(develop, &image->spec);
-    bool can_overflow = format->sample == SAMPLE_WORD && format->bits + shift < WORD_BITS;
 
-    if (can_overflow && shift != device->overflowing_shift && device->frames_to_inspection-- == 0) {
+    if (develop_shift(develop, &image->spec) != device->overflowing_shift &&
+        device->frames_to_inspection-- == 0) {
         device->frames_to_inspection = FRAMES_PER_INSPECTION;
         inspect_samples(device, image, develop);
     }

@@ -74,22 +74,24 @@ static int exchange_format(const Device *device, unsigned long request, DriverFo
     return r;
 }
 
-static DriverFormat make_request(const Device *device, uint32_t fourcc, const DriverFormat *current)
+static FrameSize wanted_size(const Device *device, const DriverFormat *current)
+{
+    const ImageSpec *spec = &device->settings->spec;
+    uint32_t rows = current->field == V4L2_FIELD_ALTERNATE ? 2 * current->height : current->height;
+
+    return (FrameSize){(uint32_t)spec->width ?: current->width, (uint32_t)spec->height ?: rows};
+}
+
+static DriverFormat make_request(const Device *device, uint32_t fourcc, FrameSize size,
+                                 enum v4l2_field field)
 {
     const SourceSettings *settings = device->settings;
     const PixelFormat *format = fourcc_format(fourcc);
-    FrameSize size = {(uint32_t)settings->spec.width ?: current->width,
-                      (uint32_t)settings->spec.height ?: current->height};
-
-    /* That driver may accept a size that its sensor does not have. */
-    if (device->is_tegra)
-        size = catalogue_nearest_size(&device->catalogue, fourcc, size);
-
     DriverFormat request = {
         .pixelformat = fourcc,
         .width = size.width,
         .height = size.height,
-        .field = V4L2_FIELD_NONE,
+        .field = field,
         .num_planes = fourcc == format->fourcc_apart ? (uint8_t)format->n_planes : 1,
     };
     for (int i = 0; i < request.num_planes; i++)
@@ -97,6 +99,23 @@ static DriverFormat make_request(const Device *device, uint32_t fourcc, const Dr
             (uint32_t)((size_t)settings->stride * format_row_bytes(format, i, 2) /
                        format_row_bytes(format, 0, 2));
     return request;
+}
+
+/* A device with one fixed format may refuse the call altogether, which leaves `given` as it was. */
+static int request_format(Device *device, DriverFormat request, DriverFormat *given, Error *error)
+{
+    int r = exchange_format(device, VIDIOC_S_FMT, &request);
+    if (r >= 0)
+        *given = request;
+    if (r < 0 && r != -EINVAL && r != -ENOTTY)
+        return device_error(device, r, "set the format of", error);
+    return 0;
+}
+
+static bool has_separate_fields(const DriverFormat *format)
+{
+    return format->field == V4L2_FIELD_SEQ_TB || format->field == V4L2_FIELD_SEQ_BT ||
+           format->field == V4L2_FIELD_ALTERNATE;
 }
 
 static int set_format(Device *device, DriverFormat *ret, Error *error)
@@ -113,15 +132,15 @@ static int set_format(Device *device, DriverFormat *ret, Error *error)
         return refuse_format(device, ret->pixelformat, error);
     device->source.raw_is_a_choice = device_choose_format(device, ret, !prefer_raw) != fourcc;
 
-    DriverFormat request = make_request(device, fourcc, ret);
-    r = exchange_format(device, VIDIOC_S_FMT, &request);
-    if (r >= 0)
-        *ret = request;
+    FrameSize size = wanted_size(device, ret);
+    if (device->is_tegra)
+        size = tegra_select_mode(device, fourcc, size);
 
-    /* A device with one fixed format may refuse the call altogether. */
-    if (r < 0 && r != -EINVAL && r != -ENOTTY)
-        return device_error(device, r, "set the format of", error);
-    return 0;
+    r = request_format(device, make_request(device, fourcc, size, V4L2_FIELD_NONE), ret, error);
+    if (r < 0 || !has_separate_fields(ret))
+        return r;
+    return request_format(device, make_request(device, fourcc, size, V4L2_FIELD_INTERLACED), ret,
+                          error);
 }
 
 static void adopt_colours(Device *device, const DriverFormat *given)
@@ -158,23 +177,35 @@ static void warn_of_substitution(Device *device)
                     format->name, width, height, spec->format->name, spec->width, spec->height);
 }
 
-static void warn_of_fields(Device *device, uint32_t field)
+/* Single fields are taken as frames only where the config asks for their height. */
+static int check_fields(Device *device, const DriverFormat *given, Error *error)
 {
-    static const char combed[] = "moving things get toothed edges";
-    static const char stacked[] = "a frame shows its two fields one above the other";
-    static const char *const effects[] = {
-        [V4L2_FIELD_INTERLACED] = combed,
-        [V4L2_FIELD_INTERLACED_TB] = combed,
-        [V4L2_FIELD_INTERLACED_BT] = combed,
-        [V4L2_FIELD_SEQ_TB] = stacked,
-        [V4L2_FIELD_SEQ_BT] = stacked,
-        [V4L2_FIELD_ALTERNATE] = "each field is taken as a frame of half the height",
-    };
+    Source *source = &device->source;
 
-    if (field < ELEMENTSOF(effects) && effects[field])
-        source_warn(&device->source,
-                    "the camera is interlaced and camchain does not deinterlace, so %s",
-                    effects[field]);
+    switch (given->field) {
+    case V4L2_FIELD_INTERLACED:
+    case V4L2_FIELD_INTERLACED_TB:
+    case V4L2_FIELD_INTERLACED_BT:
+        source_warn(source, "the camera is interlaced and camchain does not deinterlace, so moving "
+                            "things get toothed edges");
+        return 0;
+    case V4L2_FIELD_SEQ_TB:
+    case V4L2_FIELD_SEQ_BT:
+        return error_set(error, -EMEDIUMTYPE,
+                         "the camera is interlaced, and %s gives its two fields one above the "
+                         "other; choose a progressive mode, or a size that fits one field",
+                         source->name);
+    case V4L2_FIELD_ALTERNATE:
+        if (device->settings->spec.height == source->spec.height)
+            return 0;
+        return error_set(error, -EMEDIUMTYPE,
+                         "the camera is interlaced, and %s gives only single fields of half the "
+                         "height; choose a progressive mode, or set width = %u; height = %u; and "
+                         "restore the proportions with a resize step",
+                         source->name, given->width, given->height);
+    default:
+        return 0;
+    }
 }
 
 void device_check_rate(Device *device)
@@ -230,11 +261,12 @@ static int settle_format(Device *device, DriverFormat *ret, Error *error)
 {
     bool has_controls = device->settings->n_controls > 0 || device->history->count > 0;
 
+    if ((has_controls || device->is_tegra) && is_in_other_hands(device))
+        return device_error(device, -EBUSY, "use", error);
+
     int r = set_format(device, ret, error);
     if (r < 0)
         return r;
-    if ((has_controls || device->is_tegra) && is_in_other_hands(device))
-        return device_error(device, -EBUSY, "use", error);
 
     if (has_controls) {
         device_set_modes(device);
@@ -262,19 +294,19 @@ static int adopt_spec(Device *device, const DriverFormat *given, Error *error)
         adopt_colours(device, given);
     if (device->is_tegra)
         spec->shift = tegra_shift(&device->identity, spec->format);
+    device->found_shift = spec->shift;
     if (device->access == ACCESS_CONVERTED)
         source_warn(&device->source,
                     "camchain reads none of the camera's formats (%s), so libv4l2 converts each "
                     "frame to %s on the CPU",
                     read_offer(device).names + 1, spec->format->name);
     warn_of_substitution(device);
-    warn_of_fields(device, given->field);
-    return 0;
+    return check_fields(device, given, error);
 }
 
 int device_negotiate(Device *device, Error *error)
 {
-    DriverFormat given;
+    DriverFormat given = {0};
 
     int r = settle_format(device, &given, error);
     if (r >= 0)

@@ -290,6 +290,11 @@ int device_take(Source *source, const Image **ret, Error *error)
     if (r < 0)
         return r;
 
+    if (source->spec.shift != device->found_shift) {
+        source->spec.shift = device->found_shift;
+        return 0;
+    }
+
     /* Bounded, since a driver may hand a buffer back as soon as it is queued. */
     for (unsigned i = 0; i < device->n_buffers; i++) {
         BufferMessage filled;

@@ -55,30 +55,50 @@ static void leave_bypass_mode(Device *device)
                     strerror(-r));
 }
 
-static bool mode_has_size(const Device *device, const DriverFormat *given, int64_t mode)
+/* The modes are numbered as their sizes are listed. */
+static bool find_mode_size(const Device *device, uint32_t fourcc, int64_t mode, FrameSize *ret)
 {
     struct v4l2_frmsizeenum entry;
 
-    return catalogue_size(&device->catalogue, given->pixelformat, (uint32_t)mode, &entry) &&
-           entry.type == V4L2_FRMSIZE_TYPE_DISCRETE &&
-           frame_size_equal(entry.discrete, (FrameSize){given->width, given->height});
+    if (!catalogue_size(&device->catalogue, fourcc, (uint32_t)mode, &entry) ||
+        entry.type != V4L2_FRMSIZE_TYPE_DISCRETE)
+        return false;
+
+    *ret = entry.discrete;
+    return true;
 }
 
-/* Once anybody has set this control, it picks the sensor's mode, whatever size the format has. The
- * modes are numbered as their sizes are listed. */
-static bool match_sensor_mode(const Device *device, const DriverFormat *given)
+static bool mode_has_size(const Device *device, uint32_t fourcc, int64_t mode, FrameSize wanted)
 {
+    FrameSize size;
+
+    return find_mode_size(device, fourcc, mode, &size) && frame_size_equal(size, wanted);
+}
+
+/* For most sensors, `sensor_mode` alone picks the mode. S_FMT answers a request for any other size
+ * with mode 0's, whatever the sensor then sends, so the two must agree beforehand. */
+FrameSize tegra_select_mode(Device *device, uint32_t fourcc, FrameSize wanted)
+{
+    FrameSize size = catalogue_nearest_size(&device->catalogue, fourcc, wanted);
+    int fd = device->source.fd;
     Control control;
     int64_t mode;
 
-    if (!find_free(device, TEGRA_CID_SENSOR_MODE, &control, &mode) ||
-        mode_has_size(device, given, mode))
-        return false;
+    if (control_find(fd, TEGRA_CID_SENSOR_MODE, &control) < 0 ||
+        control_get(fd, &control, &mode) < 0 || mode_has_size(device, fourcc, mode, size))
+        return size;
+    if (is_configured(device, &control)) {
+        find_mode_size(device, fourcc, mode, &size);
+        return size;
+    }
 
+    /* A failure shows as another size than was asked for. */
     for (mode = 0; mode <= control_last_entry(&control); mode++)
-        if (mode_has_size(device, given, mode))
-            return control_set(device->source.fd, &control, &mode) >= 0;
-    return false;
+        if (mode_has_size(device, fourcc, mode, size)) {
+            control_set(fd, &control, &mode);
+            break;
+        }
+    return size;
 }
 
 /* The hardware writes rows at multiples of 64 bytes, whatever the driver reports. The control
@@ -100,9 +120,7 @@ static bool align_stride(const Device *device, const DriverFormat *given)
 bool tegra_prepare(Device *device, const DriverFormat *given)
 {
     leave_bypass_mode(device);
-
-    bool new_mode = match_sensor_mode(device, given);
-    return align_stride(device, given) || new_mode;
+    return align_stride(device, given);
 }
 
 static double listed_rate(const Device *device)
@@ -132,7 +150,7 @@ static double rate_unit(const Device *device, const Control *rate)
     return top > 0 && maximum > 0 ? pow(10, round(log10(maximum / top))) : USUAL_RATE_UNIT;
 }
 
-void tegra_set_rate(Device *device)
+static void set_rate(Device *device)
 {
     Source *source = &device->source;
     Control rate;
@@ -156,15 +174,14 @@ void tegra_set_rate(Device *device)
 }
 
 /* STREAMON loads the mode's own rate, exposure and gain into the sensor without a word to the
- * controls, and only then gives them the mode's ranges. The rate limits the exposure. */
-void tegra_start(Device *device)
+ * controls, so a value that a control holds already must be written too. The rate limits the
+ * exposure, and so comes first. */
+void tegra_set_rate(Device *device)
 {
     static const uint32_t overwritten[] = {TEGRA_CID_EXPOSURE, TEGRA_CID_GAIN};
     int fd = device->source.fd;
 
-    device_set_values(device);
-    tegra_set_rate(device);
-
+    set_rate(device);
     for (size_t i = 0; i < ELEMENTSOF(overwritten); i++) {
         Control control;
         int64_t value;
@@ -173,4 +190,10 @@ void tegra_start(Device *device)
             control_get(fd, &control, &value) >= 0)
             control_rewrite(fd, &control, &value);
     }
+}
+
+void tegra_start(Device *device)
+{
+    device_set_values(device);
+    tegra_set_rate(device);
 }

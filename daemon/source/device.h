@@ -63,6 +63,7 @@ typedef struct Device {
     Exposure exposure;
     unsigned frames_to_inspection; /* for samples that overflow */
     int overflowing_shift;         /* that was last warned of, or -1 */
+    int found_shift;               /* by that inspection; device_take() puts it in the spec */
 } Device;
 
 static inline bool device_is_multiplanar(const Device *device)

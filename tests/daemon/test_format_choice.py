@@ -1,9 +1,11 @@
 """The format of a camera whose config names none, and libv4l2's conversion as the last resort."""
 
 import cv2
+import numpy as np
+import pytest
 
 import nodes
-from daemon_pictures import assert_shows, photo
+from daemon_pictures import assert_shows, mode, photo
 
 SMALL, LARGE = {"width": 64, "height": 48}, {"width": 128, "height": 96}
 
@@ -77,3 +79,47 @@ def test_libv4l2_converts_for_a_camera_with_only_exotic_formats(rig):
     rig.said("none of the camera's formats (RGBP), so libv4l2 converts each frame to BGR3", "usb")
     rig.said("it offers RGBP, and camchain reads", "csi")
     assert csi.node.library_calls == 0
+
+
+@pytest.mark.parametrize("api", [nodes.CAPTURE, nodes.MULTI_PLANAR])
+def test_an_interlaced_camera_is_asked_for_whole_frames(rig, api):
+    picture = photo()
+    top, bottom = picture[::2], picture[1::2]
+    woven = mode("BGR3", picture, field=nodes.INTERLACED)
+    offers = {
+        "stacked": mode("BGR3", np.vstack([top, bottom]), field=nodes.SEQUENTIAL),
+        "alternate": mode("BGR3", top, bottom, field=nodes.ALTERNATE),
+    }
+    loopbacks = {}
+    for name, first in offers.items():
+        camera = rig.camera(first, woven, device_caps=api | nodes.STREAMING)
+        loopbacks[name] = rig.route(name, {"device": camera.path}, "BGR3")
+    rig.start()
+
+    for name, loopback in loopbacks.items():
+        rig.said("camchain does not deinterlace", name)
+        assert_shows(loopback, picture)
+
+
+def test_separate_fields_are_refused_unless_their_size_is_configured(rig):
+    field = photo()[::2]
+    cases = {
+        "stacked": (nodes.SEQUENTIAL, {"width": 160, "height": 60}),
+        "alternate": (nodes.ALTERNATE, {}),
+        "halved": (nodes.ALTERNATE, {"width": 160, "height": 120}),
+        "wanted": (nodes.ALTERNATE, {"width": 160, "height": 60}),
+        "top": (nodes.TOP_FIELD, {}),
+    }
+    cameras, loopbacks = {}, {}
+    for name, (order, size) in cases.items():
+        cameras[name] = rig.camera(mode("BGR3", field, field=order))
+        loopbacks[name] = rig.route(name, {"device": cameras[name].path, **size}, "BGR3")
+    rig.start()
+
+    rig.said("gives its two fields one above the other", "stacked")
+    for name in "alternate", "halved":
+        assert "width = 160; height = 60;" in rig.said("gives only single fields", name)
+    for name in "wanted", "top":
+        assert_shows(loopbacks[name], field)
+        assert not rig.lines("warning", name)
+    assert [name for name in cases if cameras[name].state.streams] == ["wanted", "top"]

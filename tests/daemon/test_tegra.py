@@ -1,5 +1,7 @@
 """A Jetson's CSI driver, as the fake camera models it."""
 
+import errno
+
 import numpy as np
 import pytest
 
@@ -42,18 +44,130 @@ def test_samples_are_found_where_each_board_puts_them(rig):
     assert not rig.lines("warning")
 
 
-def test_samples_that_overflow_are_reported_once_with_the_remedy(rig):
-    camera = rig.camera(ramp("Y10", shift=6), fps=300)
-    loopback = rig.route("front", {"device": camera.path}, "GREY")
+def test_samples_are_found_where_they_are_not_expected(rig):
+    cameras = [
+        rig.camera(ramp("Y10", shift=6)),
+        sensor(rig, ramp(shift=6), bus=NANO),
+        sensor(rig, ramp(shift=4), bus=ORIN),
+        sensor(rig, ramp(), bus=ORIN),
+    ]
+    loopbacks = [
+        rig.route(f"c{n}", {"device": camera.path, "mono": True}, "GREY")
+        for n, camera in enumerate(cameras)
+    ]
     rig.start()
 
-    assert "set shift = 6" in rig.said("do not fit the 10 bits of Y10 with shift = 0")
+    for loopback, camera in zip(loopbacks, cameras):
+        rig.wait(lambda: shows_ramp(loopback), "the right levels")
+        assert camera.state.streams == 1
+    assert not rig.lines("warning")
+
+
+def test_a_dark_picture_keeps_its_shift(rig):
+    samples = (LEVELS % 16).astype(np.uint16)
+    camera = sensor(rig, nodes.Mode("RG10", 256, 4, [samples << 6]), bus=ORIN, fps=300)
+    loopback = rig.route("csi", {"device": camera.path, "mono": True}, "GREY")
+    rig.start()
+
+    assert {max(frame.data) for frame in loopback.read(70)} == {4}
+    assert not rig.lines("warning")
+
+
+@pytest.mark.parametrize("wrong, right, effect", [(0, 6, "bright"), (6, 0, "dark"), (6, 4, "dark")])
+def test_a_wrong_shift_in_the_config_is_reported_once_with_the_remedy(rig, wrong, right, effect):
+    camera = rig.camera(ramp("Y10", shift=right), fps=300)
+    loopback = rig.route("front", {"device": camera.path, "shift": wrong}, "GREY")
+    rig.start()
+
+    assert f"set shift = {right}" in rig.said(
+        f"with shift = {wrong}, so the picture is too {effect}"
+    )
     loopback.read(70)
-    rig.entries[0]["source"]["shift"] = 6
+    rig.entries[0]["source"]["shift"] = right
     rig.reload()
     rig.wait(lambda: shows_ramp(loopback), "the right levels")
     loopback.read(40)
-    assert (len(rig.lines("do not fit")), camera.state.streams) == (1, 1)
+    assert (len(rig.lines("warning")), camera.state.streams) == (1, 1)
+
+
+def test_samples_with_more_bits_than_their_format_are_reported(rig):
+    rig.add("front", {"device": rig.camera(ramp("Y10", bits=12)).path})
+    rig.start()
+
+    assert "they need at least 2" in rig.said("do not fit the 10 bits of Y10 with shift = 0")
+
+
+@pytest.mark.parametrize("ignores_sensor_mode", [False, True])
+def test_every_mode_can_be_reached(rig, ignores_sensor_mode):
+    large, middle, small = (256, 96), (128, 48), (64, 48)
+    cases = [
+        ({"width": 128, "height": 48}, middle),
+        ({"width": 64, "height": 48}, small),
+        ({"controls": {"sensor_mode": 1}}, middle),
+        ({"width": 256, "height": 96, "controls": {"sensor_mode": 2}}, small),
+    ]
+    loopbacks = []
+    for n, (settings, _) in enumerate(cases):
+        modes = [numbered(1, *size) for size in (large, middle, small)]
+        camera = sensor(rig, *modes, ignores_sensor_mode=ignores_sensor_mode)
+        loopbacks.append(rig.route(f"c{n}", {"device": camera.path, **settings}, "GREY"))
+    rig.start()
+
+    for n, (_, size) in enumerate(cases):
+        assert "GREY {}x{},".format(*size) in rig.said("capturing", f"c{n}")
+        assert loopbacks[n].read()[0][1:3] == size
+    (warning,) = rig.lines("warning")
+    assert "asked for GREY 256x96, but the driver gives GREY 64x48" in warning
+
+
+def test_the_mode_of_a_busy_camera_is_left_alone(rig):
+    camera = sensor(rig, numbered(1, 128, 48), numbered(1))
+    camera.fail("REQBUFS", errno.EBUSY)
+    rig.add("csi", {"device": camera.path, "width": 64, "height": 48})
+    rig.start()
+
+    rig.said("the camera is busy")
+    assert (camera.turns(), camera.state.sensor_mode) == ([], 0)
+
+
+def test_controls_are_set_within_the_ranges_of_the_new_mode(rig):
+    ranges = {"frame_rate": (2_000_000, 60_000_000, 60_000_000), "gain": (16, 300, 16)}
+    camera = sensor(rig, numbered(1, 128, 48), numbered(1)._replace(rates=(60,), ranges=ranges))
+    rig.add("csi", {"device": camera.path, "width": 64, "height": 48, "controls": {"gain": 250}})
+    rig.start()
+
+    assert ", 60 fps," in rig.said("capturing")
+    assert (camera.knobs["gain"].applied, camera.knobs["frame_rate"].applied) == (250, 60_000_000)
+    assert not rig.lines("warning")
+
+
+@pytest.mark.parametrize(
+    "lacks_marker, advertised, expected",
+    [(False, (171, 683710), (170, 683709)), (True, (170, 683709), (169, 683708))],
+)
+def test_the_advertised_maximum_reaches_the_sensor(rig, lacks_marker, advertised, expected):
+    camera = sensor(rig, numbered(1), lacks_marker=lacks_marker)
+    controls = dict(zip(("gain", "exposure"), advertised))
+    rig.add("csi", {"device": camera.path, "controls": controls})
+    rig.start()
+
+    rig.said("capturing")
+    assert tuple(camera.knobs[name].applied for name in controls) == expected
+    assert not rig.lines("warning")
+
+
+def test_a_value_that_the_control_holds_already_reaches_the_sensor(rig):
+    camera = sensor(rig, numbered(1))
+    camera.knobs["exposure"].value = 9000
+    entry = rig.add("csi", {"device": camera.path})
+    rig.start()
+
+    rig.said("capturing")
+    assert camera.knobs["exposure"].applied == 2495
+    entry["source"]["controls"] = {"exposure": 9000}
+    rig.reload()
+    rig.wait(lambda: camera.knobs["exposure"].applied == 9000, "the exposure")
+    assert camera.state.streams == 1
 
 
 def test_what_argus_leaves_behind_is_undone_without_libv4l2(rig):
