@@ -1,0 +1,5 @@
+TEST_PROGRAMS += $(BUILD)/tests/replace/replace
+
+$(BUILD)/tests/replace/replace: %: %.o $(BUILD)/libcamchain.a
+	@echo "LD $@"
+	@$(LINK)
