@@ -2,6 +2,7 @@
 #include <turbojpeg.h>
 
 #include "image/codec.h"
+#include "image/exif.h"
 #include "image/jpeg-decode.h"
 
 #define QUALITY 90
@@ -38,7 +39,10 @@ static int decode(const Bytes *file, HostMemory *memory, Frame *frame, size_t *r
             .format = &format_bgr3, .width = layout.spec.width, .height = layout.spec.height};
     *ret_used = layout.end;
     r = jpeg_decode(file->data, &layout, memory, frame, error);
-    return MIN(r, 0);
+    if (r < 0)
+        return r;
+    return exif_turn_upright(frame, exif_orientation(file->data + layout.exif_at, layout.exif_size),
+                             error);
 }
 
 static int encode(const Image *image, FILE *file, Error *error)

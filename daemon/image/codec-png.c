@@ -5,8 +5,11 @@
 #include <string.h>
 
 #include "image/codec.h"
+#include "image/exif.h"
 
 #define FASTEST_COMPRESSION 1
+/* A length and a name before the data, and a checksum after. */
+#define CHUNK_OVERHEAD 12
 
 typedef struct Reader {
     const Bytes *file;
@@ -93,6 +96,19 @@ static int read_picture(png_structp png, png_infop info, HostMemory *memory, Fra
     return 0;
 }
 
+/* libpng is told to skip all such chunks. This one may come before or after the samples. */
+static int find_orientation(const uint8_t *data, size_t size)
+{
+    for (size_t at = SIGNATURE_SIZE; size - at >= CHUNK_OVERHEAD;) {
+        size_t length = MIN(png_get_uint_32(data + at), size - at - CHUNK_OVERHEAD);
+
+        if (memcmp(data + at + 4, "eXIf", 4) == 0)
+            return exif_orientation(data + at + 8, length);
+        at += CHUNK_OVERHEAD + length;
+    }
+    return EXIF_UPRIGHT;
+}
+
 static int decode(const Bytes *file, HostMemory *memory, Frame *frame, size_t *ret_used,
                   Error *error)
 {
@@ -104,7 +120,7 @@ static int decode(const Bytes *file, HostMemory *memory, Frame *frame, size_t *r
     int r = info ? read_picture(png, info, memory, frame, error) : error_oom(error);
     png_destroy_read_struct(&png, &info, NULL);
     *ret_used = reader.used;
-    return r;
+    return r < 0 ? r : exif_turn_upright(frame, find_orientation(file->data, reader.used), error);
 }
 
 static int write_picture(png_structp png, png_infop info, const Image *image, Error *error)

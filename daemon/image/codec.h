@@ -14,8 +14,8 @@ typedef struct PictureType {
      */
     void (*measure)(const Bytes *start, ImageSpec *spec);
 
-    /* Decodes the first picture into a zeroed frame, which the caller releases even after a
-     * failure, and says how many bytes the picture took up. */
+    /* Decodes the first picture, upright, into a zeroed frame, which the caller releases even after
+     * a failure, and says how many bytes the picture took up. */
     int (*decode)(const Bytes *file, HostMemory *memory, Frame *frame, size_t *ret_used,
                   Error *error);
 

@@ -18,6 +18,7 @@ const PixelFormat *image_codec_format(const ImageCodec *codec, bool colour);
 /* Writes a GREY or BGR3 image, as image_codec_format() says. */
 int image_write(const ImageCodec *codec, const Image *image, FILE *file, Error *error);
 
-/* Reads one picture, whose type is told by its content, from a file or pipe. Fails with
- * -EMEDIUMTYPE where the content is no picture at all. The message does not name the file. */
+/* Reads one picture, whose type is told by its content, from a file or pipe, and turns it upright
+ * as its EXIF orientation says. Fails with -EMEDIUMTYPE where the content is no picture at all. The
+ * message does not name the file. */
 int image_read(FILE *file, HostMemory *memory, Frame *ret, Error *error);

@@ -24,6 +24,7 @@ enum {
     EOI = 0xd9,
     SOS = 0xda,
     APP0 = 0xe0,
+    APP1 = 0xe1,
     APP15 = 0xef,
 };
 
@@ -174,6 +175,16 @@ static int read_scan_header(Walk *walk, const uint8_t *body, size_t size, Error 
     return 0;
 }
 
+static void note_exif(Walk *walk, const uint8_t *body, size_t size)
+{
+    static const char name[] = "Exif\0";
+
+    if (!walk->layout->exif_at && size >= sizeof(name) && memcmp(body, name, sizeof(name)) == 0) {
+        walk->layout->exif_at = (size_t)(body - walk->data) + sizeof(name);
+        walk->layout->exif_size = size - sizeof(name);
+    }
+}
+
 static bool may_hold_thumbnail(int code, const uint8_t *body, size_t size)
 {
     if (code == APP0)
@@ -251,6 +262,8 @@ static int read_segment(Walk *walk, int code, Error *error)
         return read_scan_header(walk, body, length - 2, error);
     if (code == DHT)
         read_tables(walk, body, length - 2);
+    else if (code == APP1)
+        note_exif(walk, body, length - 2);
     else if (code >= SOF0 && code <= SOF15 && code != DAC)
         return read_frame_header(walk, code, body, length - 2, error);
     return 0;

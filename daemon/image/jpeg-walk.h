@@ -11,9 +11,10 @@ typedef struct JpegLayout {
     size_t start; /* of the start marker; of the last, where it is doubled */
     size_t end;   /* after the first end marker; without one, where the picture breaks off */
     bool has_end;
-    bool one_scan;    /* so that a decoder can tell whether all of it is there */
-    size_t tables_at; /* where the standard Huffman tables belong, or 0 if it needs none */
-    ImageSpec spec;   /* that jpeg_decoded_spec() gives for its size and sampling */
+    bool one_scan;             /* so that a decoder can tell whether all of it is there */
+    size_t tables_at;          /* where the standard Huffman tables belong, or 0 if it needs none */
+    size_t exif_at, exif_size; /* of the first EXIF block, from its TIFF header on; or 0 */
+    ImageSpec spec;            /* that jpeg_decoded_spec() gives for its size and sampling */
 } JpegLayout;
 
 /* What a frame is held to. */

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "harness.h"
+#include "image/exif.h"
 #include "image/jpeg-decode.h"
 #include "image/jpeg-reader.h"
 
@@ -27,6 +28,11 @@ static int walk(const uint8_t *data, size_t size, JpegLayout *layout)
     REQUIRE(!layout->tables_at ||
             (layout->tables_at > layout->start && layout->tables_at < layout->end));
     REQUIRE_OK(image_spec_check(&layout->spec, 0, &error), &error);
+
+    REQUIRE(layout->exif_at + layout->exif_size <= layout->end);
+    _cleanup_free_ uint8_t *exif = exact_copy(data + layout->exif_at, layout->exif_size);
+    int orientation = exif_orientation(exif, layout->exif_size);
+    REQUIRE(orientation >= 1 && orientation <= 8);
     return 0;
 }
 

@@ -8,12 +8,12 @@ FUZZ_LIBRARY ?= $(BUILD)/libcamchain.a
 FUZZ_FLAGS = -std=c11 -pthread $(WARNINGS) $(FUZZ_CFLAGS) -gline-tables-only -fno-omit-frame-pointer \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth
 
-FUZZED_pictures := image/codec-pnm image/file image/image image/jpeg-*
+FUZZED_pictures := image/codec-pnm image/exif image/file image/image image/jpeg-*
 FUZZED_jpeg := $(FUZZED_pictures)
 FUZZED_pnm := $(FUZZED_pictures)
 FUZZED_edit := base/memstream base/words config/edit config/lexer config/syntax
 FUZZED_config := base/bytes base/path base/words chain/* config/* image/develop image/image
-FUZZED_api := $(FUZZED_edit) $(FUZZED_config) base/replace base/utf8 service/state \
+FUZZED_api := $(FUZZED_edit) $(FUZZED_config) base/permissions base/replace base/utf8 service/state \
 	$(filter-out http/page,$(patsubst daemon/%.c,%,$(wildcard daemon/http/*.c)))
 
 # Calls that a target answers itself, so that no input reaches a file, a device or the network.

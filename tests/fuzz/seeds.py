@@ -5,6 +5,7 @@ import json
 import re
 
 import cv2
+import exif
 import jpegs
 from tree import ROOT
 
@@ -17,6 +18,8 @@ def jpeg():
     bare = jpegs.without_tables(plain)
     yield from (plain, bare, bare[:-2], bare + bare, bare[:100] + bare, jpegs.with_hole(bare))
     yield jpegs.without_tables(plain, keep=2)
+    for order in "<>":
+        yield exif.in_jpeg(bare, exif.block(6, order))
     yield from jpegs.quirks(bare).values()
     yield jpegs.encode(picture[:7, :9, 0].copy(), cv2.IMWRITE_JPEG_OPTIMIZE, 1)
     yield jpegs.encode(picture, cv2.IMWRITE_JPEG_PROGRESSIVE, 1)
