@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "chain/results-line.h"
-#include "cli/named-file.h"
+#include "cli/output-files.h"
 #include "cli/partner.h"
 #include "image/jpeg-decode.h"
 #include "image/jpeg-reader.h"
@@ -17,7 +17,8 @@
 typedef struct Job {
     const Batch *batch;
     const CameraConfig *camera;
-    NamedFile input, output, results;
+    NamedFile input;
+    OutputFiles outputs;
     FILE *standard_output;
     Backend *backend;
     Pipeline *pipeline;
@@ -36,8 +37,7 @@ static void job_done(Job *job)
     Error ignored;
 
     named_file_close(&job->input, &ignored);
-    named_file_close(&job->output, &ignored);
-    named_file_close(&job->results, &ignored);
+    output_files_done(&job->outputs);
     if (job->standard_output != stdout)
         fclose(job->standard_output);
     jpeg_reader_done(&job->reader);
@@ -203,35 +203,28 @@ static int run_chain(Job *job, Error *error)
 
 static int open_outputs(Job *job, Error *error)
 {
-    const char *results = job->batch->results;
+    const char *paths[] = {
+        [OUTPUT_FRAMES] = job->batch->output, [OUTPUT_RESULTS] = job->batch->results};
 
-    int r =
-        results ? named_file_open_output(&job->results, results, job->standard_output, error) : 0;
-    if (r < 0)
-        return r;
-    r = named_file_open_output(&job->output, job->batch->output, job->standard_output, error);
-    if (r < 0)
-        return r;
-    r = named_file_truncate(&job->results, error);
-    if (r < 0)
-        return r;
-    return named_file_truncate(&job->output, error);
+    return output_files_open(&job->outputs, paths, job->standard_output, error);
 }
 
 static int write_frame(const Job *job, Error *error)
 {
+    const NamedFile *output = &job->outputs.files[OUTPUT_FRAMES].named;
+
     if (copies_jpegs(job)) {
-        fwrite(job->jpeg, 1, job->jpeg_size, job->output.file);
-        return named_file_flush(&job->output, error);
+        fwrite(job->jpeg, 1, job->jpeg_size, output->file);
+        return named_file_flush(output, error);
     }
     if (!job->batch->codec) {
-        fwrite(job->result.image.planes[0].data, 1, job->result.size, job->output.file);
-        return named_file_flush(&job->output, error);
+        fwrite(job->result.image.planes[0].data, 1, job->result.size, output->file);
+        return named_file_flush(output, error);
     }
 
-    int r = image_write(job->batch->codec, &job->result.image, job->output.file, error);
+    int r = image_write(job->batch->codec, &job->result.image, output->file, error);
     if (r < 0)
-        return error_set(error, r, "%s: %s", job->output.name, error->message);
+        return error_set(error, r, "%s: %s", output->name, error->message);
     return 0;
 }
 
@@ -242,57 +235,55 @@ static int write_results(Job *job, Error *error)
     double fps = job->camera->source.fps > 0 ? job->camera->source.fps : DEFAULT_FPS;
     ResultsHeading heading = {job->camera->name, job->sequence, (double)job->sequence / fps};
 
-    if (!job->results.file)
+    FILE *file = job->outputs.files[OUTPUT_RESULTS].named.file;
+    if (!file)
         return 0;
 
     int r = buffer_reserve(&job->line, results_line_capacity(results), error);
     if (r < 0)
         return r;
 
-    fwrite(job->line.data, 1, results_format(results, &heading, (char *)job->line.data),
-           job->results.file);
-    fputc('\n', job->results.file);
-    return named_file_flush(&job->results, error);
+    fwrite(job->line.data, 1, results_format(results, &heading, (char *)job->line.data), file);
+    fputc('\n', file);
+    return 0;
 }
 
-static int process_frame(Job *job, Error *error)
+/* Returns 1 for a frame that is ready to be written, and 0 at the end of the input. */
+static int make_frame(Job *job, Error *error)
 {
-    bool first = job->sequence == 0;
+    int r = read_frame(job, error);
+    if (r <= 0)
+        return r;
 
-    if (!first && job->batch->codec)
+    if (job->sequence > 0 && job->batch->codec)
         return error_set(error, -EINVAL,
                          "%s holds several frames, but the picture %s took only the first; "
                          "for all of them, give OUT an ending such as .raw",
-                         job->input.name, job->output.name);
+                         job->input.name, job->batch->output);
 
-    int r = copies_jpegs(job) ? 0 : run_chain(job, error);
-    if (r < 0)
-        return r;
-    r = first ? open_outputs(job, error) : 0;
-    if (r < 0)
-        return r;
-    r = write_frame(job, error);
-    if (r < 0)
-        return r;
-    return write_results(job, error);
+    r = copies_jpegs(job) ? 0 : run_chain(job, error);
+    return r < 0 ? r : 1;
 }
 
-static int finish(Job *job, Error *error)
+static int write_outputs(Job *job, Error *error)
+{
+    int r = job->sequence == 0 ? open_outputs(job, error) : 0;
+    if (r >= 0)
+        r = write_frame(job, error);
+    if (r >= 0)
+        r = write_results(job, error);
+    return r < 0 ? r : output_files_end_frame(&job->outputs, error);
+}
+
+/* Raw frames do not say how to read them. */
+static void describe_raw_output(const Job *job)
 {
     const ImageSpec *spec = &job->result.image.spec;
 
-    int r = named_file_close(&job->output, error);
-    if (r < 0)
-        return r;
-    r = named_file_close(&job->results, error);
-    if (r < 0)
-        return r;
-
-    /* Raw frames do not say how to read them. */
     if (!job->batch->codec && !copies_jpegs(job))
         log_info("wrote %" PRIu64 " raw %s %dx%d frame%s to %s", job->sequence, spec->format->name,
-                 spec->width, spec->height, job->sequence == 1 ? "" : "s", job->output.name);
-    return 0;
+                 spec->width, spec->height, job->sequence == 1 ? "" : "s",
+                 job->outputs.files[OUTPUT_FRAMES].named.name);
 }
 
 /* Sends what a kernel or a plug-in prints to standard error, or it would land among the frames. */
@@ -324,10 +315,17 @@ int batch_run(const Batch *batch, const Config *config, const CameraConfig *came
     if (r < 0)
         return r;
 
-    for (; (r = read_frame(&job, error)) > 0; job.sequence++) {
-        r = process_frame(&job, error);
+    for (; (r = make_frame(&job, error)) > 0; job.sequence++) {
+        r = write_outputs(&job, error);
         if (r < 0)
             return r;
     }
-    return r < 0 ? r : finish(&job, error);
+
+    /* The frames before a bad one are kept too. */
+    int committed = output_files_commit(&job.outputs, error);
+    if (committed < 0)
+        return committed;
+    if (r >= 0)
+        describe_raw_output(&job);
+    return r;
 }

@@ -18,6 +18,6 @@ typedef struct Batch {
     const char *results; /* or NULL */
 } Batch;
 
-/* Existing files stay as they are until the first frame is ready. Whole frames are written even
- * where the input ends in a broken one. Only a failure caused by a step carries a line. */
+/* Files that have content stay as they are if a write fails. Whole frames are written even where
+ * the input ends in a broken one. Only a failure caused by a step carries a line. */
 int batch_run(const Batch *batch, const Config *config, const CameraConfig *camera, Error *error);

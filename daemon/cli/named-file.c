@@ -1,8 +1,6 @@
 #include "cli/named-file.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 int named_file_failure(const NamedFile *named, const char *action, Error *error)
 {
@@ -16,34 +14,6 @@ int named_file_open_input(NamedFile *named, const char *path, Error *error)
     else
         *named = (NamedFile){path, fopen(path, "re"), false};
     return named->file ? 0 : named_file_failure(named, "open", error);
-}
-
-int named_file_open_output(NamedFile *named, const char *path, FILE *standard, Error *error)
-{
-    if (strcmp(path, "-") == 0) {
-        *named = (NamedFile){"standard output", standard, true};
-        return 0;
-    }
-
-    _cleanup_close_ int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOCTTY, 0666);
-    *named = (NamedFile){path, fd >= 0 ? fdopen(fd, "w") : NULL, false};
-    if (!named->file)
-        return named_file_failure(named, "create", error);
-    take_fd(&fd);
-    return 0;
-}
-
-int named_file_truncate(const NamedFile *named, Error *error)
-{
-    struct stat status;
-
-    if (!named->file || named->is_standard)
-        return 0;
-
-    int fd = fileno(named->file);
-    if (fstat(fd, &status) < 0 || (S_ISREG(status.st_mode) && ftruncate(fd, 0) < 0))
-        return named_file_failure(named, "write", error);
-    return 0;
 }
 
 int named_file_flush(const NamedFile *named, Error *error)

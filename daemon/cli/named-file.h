@@ -1,5 +1,5 @@
 /* A file that the command line names, where "-" is standard input or output. Every failure's
- * message starts with its name. */
+ * message names it. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,16 +9,12 @@
 typedef struct NamedFile {
     const char *name; /* for messages */
     FILE *file;
-    bool is_standard; /* and so neither truncated nor closed */
+    bool is_standard; /* and so not closed */
 } NamedFile;
 
 int named_file_open_input(NamedFile *named, const char *path, Error *error);
 
-/* Leaves the old content, until named_file_truncate(). "-" stands for `standard`. */
-int named_file_open_output(NamedFile *named, const char *path, FILE *standard, Error *error);
-
-/* These two take a zeroed file too. Some file systems report a failed write only at the close. */
-int named_file_truncate(const NamedFile *named, Error *error);
+/* Takes a zeroed file too. Some file systems report a failed write only here. */
 int named_file_close(NamedFile *named, Error *error);
 
 int named_file_flush(const NamedFile *named, Error *error);

@@ -88,14 +88,63 @@ static int parse_input(const char *const *values, Batch *batch, Error *error)
     return image_spec_check(&batch->raw, batch->stride, error);
 }
 
+/* Lists for has_ending(). A reader expects a header in such a file, which raw frames lack. */
+static const char picture_endings[] =
+    "apng avif avifs bmp cur dcm dds dib dng dpx emf eps exr fit fits fts gif hdr heic heif hif "
+    "icns "
+    "ico j2c j2k jfi jfif jif jls jng jp2 jpc jpe jpf jpx jxl jxr ktx mng mpo pam pbm pcx pdf pfm "
+    "pgmyuv phm pic pict psd pxm qoi ras sgi sr svg tga tif tiff wbmp webp wmf xbm xcf xpm xwd";
+static const char video_endings[] =
+    "264 265 266 3g2 3gp asf av1 avc avi divx dv f4v flv h261 h263 h264 h265 h266 hevc ivf m1v m2t "
+    "m2ts m2v m3u8 m4v mj2 mkv mov mp4 mpeg mpg mts mxf nut obu ogg ogv qt rm rmvb ser swf ts vob "
+    "vvc webm wmv y4m";
+static const char mjpeg_endings[] = "mjpeg mjpg";
+
+static bool has_ending(const char *path, const char *endings)
+{
+    const char *dot = strrchr(path, '.');
+
+    for (size_t length; dot && *endings; endings += length + (endings[length] == ' ')) {
+        length = strcspn(endings, " ");
+        if (strlen(dot + 1) == length && strncasecmp(dot + 1, endings, length) == 0)
+            return true;
+    }
+    return false;
+}
+
+static int check_raw_ending(const Batch *batch, Error *error)
+{
+    const char *path = batch->output, *ending = strrchr(path, '.');
+
+    if (has_ending(path, picture_endings))
+        return error_set(error, -EINVAL,
+                         "%s: camchain does not write %s pictures; end OUT in " IMAGE_ENDINGS
+                         ", or in .raw for raw frames",
+                         path, ending);
+    if (has_ending(path, video_endings))
+        return error_set(error, -EINVAL,
+                         "%s: camchain does not write %s video; end OUT in .raw for raw frames, "
+                         "or give - and pipe them to an encoder such as ffmpeg",
+                         path, ending);
+    if (has_ending(path, mjpeg_endings) && batch->output_format != &format_mjpg)
+        return error_set(error, -EINVAL,
+                         "%s: camchain does not write %s video, except as a copy with "
+                         "--output-format MJPG; end OUT in .raw for raw frames",
+                         path, ending);
+    return 0;
+}
+
 static int parse_output(const char *format, Batch *batch, Error *error)
 {
     if (strcmp(batch->output, "-") == 0 && isatty(STDOUT_FILENO))
         return error_set(error, -EINVAL, "OUT is a terminal; name a file, or pipe the frames");
 
     batch->codec = image_codec_for_path(batch->output);
-    if (!batch->codec)
-        return format ? parse_format(format, 0, &batch->output_format, error) : 0;
+    if (!batch->codec) {
+        int r = format ? parse_format(format, 0, &batch->output_format, error) : 0;
+
+        return r < 0 ? r : check_raw_ending(batch, error);
+    }
     if (format)
         return error_set(error, -EINVAL,
                          "--output-format is for raw frames, but %s is a picture; drop the option, "
@@ -231,6 +280,7 @@ const Command command_process = {
     .details =
         "IN is a JPEG, PNG or PNM picture, or with --format one or more raw or MJPG frames.\n"
         "OUT is a picture if it ends in " IMAGE_ENDINGS ", else raw frames.\n"
+        "The endings of other pictures and of videos, such as .bmp and .mp4, are refused.\n"
         "- is standard input or output. The camera's device is not opened.\n",
     .flags =
         {
