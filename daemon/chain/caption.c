@@ -8,6 +8,8 @@
 #define CAMERA_FIELD "{camera}"
 /* The longest code, %c, is 12 times as long written out. A width in a code can exceed even this. */
 #define MAX_EXPANDED_SIZE (32 * TEXT_SIZE)
+/* Beyond the limit, to see whether the last character is whole. */
+#define UNCUT_SIZE (TEXT_SIZE + 4)
 /* For the outline. */
 #define MARGIN 1
 
@@ -26,17 +28,18 @@ static void write_time(const char *format, char text[static MAX_EXPANDED_SIZE])
 static bool follow_clock(Table *table, _unused_ const Image *input)
 {
     Caption *caption = &table->caption;
-    char timed[MAX_EXPANDED_SIZE], line[TEXT_SIZE] = "";
+    char timed[MAX_EXPANDED_SIZE], line[UNCUT_SIZE] = "";
     const char *rest = timed;
 
     write_time(caption->format, timed);
-    for (size_t used = 0; *rest && used < TEXT_SIZE - 1; used = strlen(line))
+    for (size_t used = 0; *rest && used < UNCUT_SIZE - 1; used = strlen(line))
         if (strncmp(rest, CAMERA_FIELD, strlen(CAMERA_FIELD)) == 0) {
-            snprintf(line + used, TEXT_SIZE - used, "%s", caption->camera);
+            snprintf(line + used, UNCUT_SIZE - used, "%s", caption->camera);
             rest += strlen(CAMERA_FIELD);
         } else {
             line[used] = *rest++;
         }
+    font_cut(line, TEXT_SIZE - 1);
 
     bool changed = strcmp(line, caption->shown) != 0;
     memcpy(caption->shown, line, TEXT_SIZE);
