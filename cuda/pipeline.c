@@ -33,6 +33,7 @@ typedef struct CudaPipeline {
     const Gpu *gpu;
     Queue queues[N_QUEUES];
     TableStaging staging;
+    bool allocated[MAX_BUFFERS];
     int n_bands;
     int n_banded; /* of the passes */
     int n_passes;
@@ -239,7 +240,8 @@ static void cuda_pipeline_free(CudaPipeline *cuda)
         kernel_unload(&pass->kernel);
     }
     for (int i = 0; i < MAX_BUFFERS; i++)
-        pitched_free(&cuda->pipeline.buffers[i]);
+        if (cuda->allocated[i])
+            pitched_free(&cuda->pipeline.buffers[i]);
     for (int i = 0; i < N_QUEUES; i++)
         queue_done(&cuda->queues[i]);
     tables_done(&cuda->staging);
@@ -285,10 +287,27 @@ static int load_pass(CudaPipeline *cuda, const Plan *plan, int index, Error *err
                                             &pass->routine, error);
 }
 
+static int allocate_buffers(CudaPipeline *cuda, const Plan *plan, CUstream stream, Error *error)
+{
+    Image *buffers = cuda->pipeline.buffers;
+
+    for (int i = 0; i < plan->n_buffers; i++) {
+        if (plan->owners[i] == i) {
+            ImageSpec spec = plan_allocation(plan, i);
+
+            cuda->allocated[i] = true;
+            int r = pitched_allocate(&buffers[i], &spec, stream, error);
+            if (r < 0)
+                return r;
+        }
+        buffers[i] = plan_buffer_view(plan, i, &buffers[plan->owners[i]]);
+    }
+    return 0;
+}
+
 static int prepare(CudaPipeline *cuda, const Plan *plan, Error *error)
 {
     const Queue *last = &cuda->queues[DOWNLOAD];
-    Image *buffers = cuda->pipeline.buffers;
 
     int r = gpu_enter(cuda->gpu, error);
     for (int i = 0; r >= 0 && i < N_QUEUES; i++)
@@ -298,10 +317,10 @@ static int prepare(CudaPipeline *cuda, const Plan *plan, Error *error)
 
     for (int i = 0; r >= 0 && i < plan->n_passes; i++)
         r = load_pass(cuda, plan, i, error);
-    for (int i = 0; r >= 0 && i < plan->n_buffers; i++)
-        r = pitched_allocate(&buffers[i], &plan->buffers[i], last->stream, error);
     if (r >= 0)
-        r = tables_prepare(&cuda->staging, plan, buffers, last, error);
+        r = allocate_buffers(cuda, plan, last->stream, error);
+    if (r >= 0)
+        r = tables_prepare(&cuda->staging, plan, cuda->pipeline.buffers, last, error);
     return r < 0 ? r : queue_finish(last, error);
 }
 

@@ -9,6 +9,31 @@ Plan *plan_copy(const Plan *plan)
     return copy ? memcpy(copy, plan, plan_size(plan->n_passes)) : NULL;
 }
 
+ImageSpec plan_allocation(const Plan *plan, int owner)
+{
+    ImageSpec spec = plan->buffers[owner];
+
+    for (int i = owner + 1; i < plan->n_buffers; i++)
+        if (plan->owners[i] == owner) {
+            spec.width = MAX(spec.width, plan->buffers[i].width);
+            spec.height = MAX(spec.height, plan->buffers[i].height);
+        }
+    return spec;
+}
+
+Image plan_buffer_view(const Plan *plan, int buffer, const Image *memory)
+{
+    const ImageSpec *spec = &plan->buffers[buffer];
+    Image view = *memory;
+
+    view.spec = *spec;
+    for (int i = 0; i < spec->format->n_planes; i++) {
+        view.planes[i].row_bytes = format_row_bytes(spec->format, i, spec->width);
+        view.planes[i].rows = format_plane_rows(spec->format, i, spec->height);
+    }
+    return view;
+}
+
 static bool pass_same_structure(const Pass *a, const Pass *b)
 {
     if (a->n_stages != b->n_stages)
@@ -53,7 +78,7 @@ bool plan_same_structure(const Plan *a, const Plan *b)
         return false;
 
     for (int i = 0; i < a->n_buffers; i++)
-        if (!image_spec_equal(&a->buffers[i], &b->buffers[i]))
+        if (!image_spec_equal(&a->buffers[i], &b->buffers[i]) || a->owners[i] != b->owners[i])
             return false;
     for (int i = 0; i < a->n_tables; i++)
         if (!table_same_structure(&a->tables[i], &b->tables[i]))
@@ -95,6 +120,16 @@ int pass_delay(const Pass *pass, int stage)
     return delay;
 }
 
+/* Counts from 1, and gives buffers that share memory one number. */
+static int scratch_number(const Plan *plan, int buffer)
+{
+    int number = 0;
+
+    for (int i = plan_first_scratch(plan); i <= plan->owners[buffer]; i++)
+        number += plan->owners[i] == i;
+    return number;
+}
+
 static void print_stage(const Plan *plan, const Pass *pass, const Stage *stage, FILE *file)
 {
     fputs(primitives[stage->primitive].name, file);
@@ -106,7 +141,7 @@ static void print_stage(const Plan *plan, const Pass *pass, const Stage *stage, 
     if (stage->buffer < plan_first_scratch(plan))
         fprintf(file, " %s", plan->buffers[stage->buffer].format->name);
     else
-        fprintf(file, " buffer %d", stage->buffer - plan_first_scratch(plan) + 1);
+        fprintf(file, " buffer %d", scratch_number(plan, stage->buffer));
 
     const ImageSpec *spec = &plan->buffers[stage->buffer];
     bool stores = stage_shape(stage) == SHAPE_STORE;

@@ -51,6 +51,9 @@ typedef struct Plan {
     Parameter parameters[MAX_PARAMETERS];
     int n_buffers;
     ImageSpec buffers[MAX_BUFFERS];
+    /* Pictures between passes that are never needed at once share memory, whatever their sizes.
+     * For each buffer, the first that lies in the same memory; for most, that is itself. */
+    int owners[MAX_BUFFERS];
     int n_passes;
     Pass passes[];
 } Plan;
@@ -97,6 +100,13 @@ int plan_build(const Chain *chain, const ImageSpec *input, const PixelFormat *ou
 
 int plan_build_with_views(const Chain *chain, const ImageSpec *input, const PixelFormat *output,
                           const Views *views, Plan **ret, Error *error);
+
+/* What to allocate for a buffer that is its own owner: room for each that shares its memory. */
+ImageSpec plan_allocation(const Plan *plan, int owner);
+
+/* A buffer, as the top left corner of its owner's memory. Those that share memory thus have one
+ * pitch, so that a pass which trails another by some rows cannot overwrite the other's input. */
+Image plan_buffer_view(const Plan *plan, int buffer, const Image *memory);
 
 /* Returns NULL when out of memory. */
 Plan *plan_copy(const Plan *plan);

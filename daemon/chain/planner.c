@@ -14,7 +14,7 @@ typedef struct Planner {
     Graph graph;
     int last_use[MAX_NODES];     /* 0 for a node that nothing uses, such as a store */
     int buffer_of[MAX_NODES];    /* for the input, and nodes that an earlier pass stored */
-    int busy_until[MAX_BUFFERS]; /* the last node that reads what the buffer holds */
+    int busy_until[MAX_BUFFERS]; /* by owner: the last node that reads what its memory holds */
     Plan *plan;
 } Planner;
 
@@ -160,23 +160,47 @@ static void draft_longest_pass(const Planner *planner, int first, Draft *ret)
     }
 }
 
-/* Takes a buffer that no node from `first` on reads, or adds one. */
+/* Of the memory that no node from `first` on reads, the owner of that which has to grow least to
+ * hold `spec`; or -1 where new memory is smaller, as for a tall picture after a wide one. */
+static int find_memory(const Planner *planner, const ImageSpec *spec, int first)
+{
+    const Plan *plan = planner->plan;
+    int best = -1, least_growth = spec->width * spec->height;
+
+    for (int i = plan_first_scratch(plan); i < plan->n_buffers; i++) {
+        if (plan->owners[i] != i || plan->buffers[i].format != spec->format ||
+            planner->busy_until[i] >= first)
+            continue;
+
+        ImageSpec room = plan_allocation(plan, i);
+        int growth = MAX(room.width, spec->width) * MAX(room.height, spec->height) -
+                     room.width * room.height;
+        if (growth < least_growth) {
+            best = i;
+            least_growth = growth;
+        }
+    }
+    return best;
+}
+
 static int claim_buffer(Planner *planner, int node, int first)
 {
     Plan *plan = planner->plan;
     const NodeInfo *info = &planner->graph.infos[node];
     ImageSpec spec = {graph_stored_format(&planner->graph, node), info->width, info->height,
                       .shift = 0};
-    int buffer = plan_first_scratch(plan);
+    int owner = find_memory(planner, &spec, first), buffer = plan_first_scratch(plan);
 
-    while (buffer < plan->n_buffers && (!image_spec_equal(&plan->buffers[buffer], &spec) ||
-                                        planner->busy_until[buffer] >= first))
+    while (buffer < plan->n_buffers &&
+           (plan->owners[buffer] != owner || !image_spec_equal(&plan->buffers[buffer], &spec)))
         buffer++;
-    if (buffer == plan->n_buffers)
+    if (buffer == plan->n_buffers) {
         plan->buffers[plan->n_buffers++] = spec;
+        plan->owners[buffer] = owner < 0 ? buffer : owner;
+    }
 
     planner->buffer_of[node] = buffer;
-    planner->busy_until[buffer] = planner->last_use[node];
+    planner->busy_until[plan->owners[buffer]] = planner->last_use[node];
     return buffer;
 }
 
@@ -226,7 +250,8 @@ static Plan *plan_without_passes(const Graph *graph, const Views *views)
         plan->buffers[plan_first_scratch(plan)] =
             (ImageSpec){.format = &format_grey, .width = table->row_bytes, .height = table->rows};
     }
-    plan->n_buffers = plan_first_scratch(plan);
+    for (; plan->n_buffers < plan_first_scratch(plan); plan->n_buffers++)
+        plan->owners[plan->n_buffers] = plan->n_buffers;
     return plan;
 }
 

@@ -20,7 +20,7 @@ typedef struct CpuPipeline {
     Pool *pool;
     uint8_t *workspaces;
     size_t workspace_size;
-    int first_own; /* of the buffers */
+    bool allocated[MAX_BUFFERS];
     const CpuPass *running;
     int n_passes;
     CpuPass passes[];
@@ -74,8 +74,9 @@ static void cpu_pipeline_free(CpuPipeline *cpu)
     for (int i = 0; i < cpu->n_passes; i++)
         if (cpu->passes[i].routine)
             cpu->passes[i].routine->free(cpu->passes[i].routine);
-    for (int i = cpu->first_own; i < MAX_BUFFERS; i++)
-        free(cpu->pipeline.buffers[i].planes[0].data);
+    for (int i = 0; i < MAX_BUFFERS; i++)
+        if (cpu->allocated[i])
+            free(cpu->pipeline.buffers[i].planes[0].data);
     free(cpu->workspaces);
     free(cpu);
 }
@@ -115,20 +116,25 @@ static int divide_passes(CpuPipeline *cpu, const Plan *plan, int n_threads,
 
 static int allocate_buffers(CpuPipeline *cpu, const Plan *plan, Error *error)
 {
-    Image *own = &cpu->pipeline.buffers[cpu->first_own];
+    Image *buffers = cpu->pipeline.buffers;
 
-    for (int i = cpu->first_own; i < plan->n_buffers; i++) {
-        void *data;
+    for (int i = plan_first_table(plan); i < plan->n_buffers; i++) {
+        if (plan->owners[i] == i) {
+            ImageSpec spec = plan_allocation(plan, i);
+            void *data;
 
-        int r = heap_memory.allocate(&heap_memory, image_size(&plan->buffers[i], 0), &data, error);
-        if (r < 0)
-            return r;
-        cpu->pipeline.buffers[i] = image_view(&plan->buffers[i], data, 0);
+            int r = heap_memory.allocate(&heap_memory, image_size(&spec, 0), &data, error);
+            if (r < 0)
+                return r;
+            buffers[i] = image_view(&spec, data, 0);
+            cpu->allocated[i] = true;
+        }
+        buffers[i] = plan_buffer_view(plan, i, &buffers[plan->owners[i]]);
     }
 
     for (int i = 0; i < plan->n_tables; i++)
         if (plan->tables[i].life != TABLE_TUNED)
-            table_fill(&plan->tables[i], &own[i]);
+            table_fill(&plan->tables[i], &buffers[plan_first_table(plan) + i]);
     return 0;
 }
 
@@ -173,7 +179,6 @@ int cpu_pipeline_new(const Plan *plan, int n_threads, RowKernel *const *kernels,
 
     cpu->pipeline.run = run;
     cpu->pipeline.free = free_pipeline;
-    cpu->first_own = plan_first_table(plan);
     cpu->n_passes = plan->n_passes;
 
     if (plan->n_passes > 0) {

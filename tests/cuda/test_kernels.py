@@ -88,6 +88,23 @@ def test_bands_wait_for_each_other_and_spare_reused_buffers(emulator, order):
     assert run.log.count("+ copy pinned to device") >= 3, "the frame went up in too few bands"
 
 
+def test_bands_spare_a_buffer_that_a_halved_picture_shares(emulator):
+    chain = [step("gray"), step("gaussian", size=15), step("dilate", size=8), step("erode", size=8)]
+    chain += [step("resize", width=511, height=516), step("flip", axis="vertical")]
+    case = Case(chain, "BGR3", 1022, 1032, "noise", "GREY")
+    assert re.search(r"halve buffer [12] ", "\n".join(emulator.plan(case)))
+    for order in "lazy", "eager":
+        run = emulator.agree(case, order=order)
+        assert run.log.count("+ copy pinned to device") >= 3, "the frame went up in too few bands"
+
+
+def test_pictures_of_many_sizes_share_two_buffers(emulator):
+    chain = [step("resize", width=160 - n, height=50 + n, filter="nearest") for n in range(64)]
+    run = emulator.agree(Case(chain, "BGR3", 100, 60, "noise", "BGR3", n_frames=2))
+    # The input, the output, a table for each step, and three planes for each buffer.
+    assert run.calls.count("cuMemAllocPitch") == 2 + 64 + 2 * 3
+
+
 def test_bands_split_shared_chroma_rows_frame_after_frame(emulator):
     case = Case([step("invert")], "NV12", 1400, 1002, "noise", "YU12", n_frames=2)
     run = emulator.agree(case)

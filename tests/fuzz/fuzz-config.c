@@ -118,6 +118,14 @@ static void check_plan(Plan *plan)
     REQUIRE(plan->n_codes <= MAX_CODES);
     for (int i = 0; i < plan->n_passes; i++)
         check_pass(plan, &plan->passes[i]);
+
+    for (int i = 0; i < plan->n_buffers; i++) {
+        int owner = plan->owners[i];
+
+        REQUIRE(owner == i || (owner >= plan_first_scratch(plan) && owner < i));
+        REQUIRE(plan->owners[owner] == owner);
+        REQUIRE(plan->buffers[owner].format == plan->buffers[i].format);
+    }
 }
 
 /* A camera that was accepted has a plan, and keeps one however many views are watched. */

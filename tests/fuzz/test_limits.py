@@ -136,6 +136,22 @@ def test_a_config(run, tmp_path, make, cause):
     assert message.startswith("a.conf:1: ") and cause in message
 
 
+@pytest.mark.parametrize(
+    "sizes",
+    [
+        [(2048 - n, 1985 + n) for n in range(64)],
+        [(1985 + n, 1985 + n) for n in range(64)],
+        [(8192, 2), (2, 8192), (8191, 3), (3, 8191)] * 2,
+    ],
+    ids=["near 2048", "growing", "wide and tall"],
+)
+def test_resizes_share_a_few_buffers(run, tmp_path, sizes):
+    steps = (f'{{op="resize";width={w};height={h};filter="nearest"}}' for w, h in sizes)
+    (tmp_path / "a.conf").write_text(chain(",".join(steps)))
+    run("process", "-c", "a.conf", "-", "out.raw", status=0, head=b"P6 1 1 255 abc")
+    assert (tmp_path / "out.raw").read_bytes() == b"abc" * (sizes[-1][0] * sizes[-1][1])
+
+
 def test_an_endless_config(run):
     assert "at most 1 MiB" in run("check", "-c", "/dev/stdin", status=os.EX_CONFIG, tail=b"# a\n")
 
