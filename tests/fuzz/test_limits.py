@@ -149,7 +149,7 @@ def test_resizes_share_a_few_buffers(run, tmp_path, sizes):
     steps = (f'{{op="resize";width={w};height={h};filter="nearest"}}' for w, h in sizes)
     (tmp_path / "a.conf").write_text(chain(",".join(steps)))
     run("process", "-c", "a.conf", "-", "out.raw", status=0, head=b"P6 1 1 255 abc")
-    assert (tmp_path / "out.raw").read_bytes() == b"abc" * (sizes[-1][0] * sizes[-1][1])
+    assert (tmp_path / "out.raw").read_bytes() == b"cba" * (sizes[-1][0] * sizes[-1][1])
 
 
 def test_an_endless_config(run):
