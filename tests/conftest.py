@@ -1,17 +1,21 @@
 """Fixtures for every suite, and the closing line that counts them all."""
 
 import os
+import pathlib
 import subprocess
+import sys
 
 import pytest
 
-from tree import ROOT
+HERE = pathlib.Path(__file__).resolve().parent
+# pytest has the setting `pythonpath` only from version 7, and Ubuntu 22.04 has 6.2.
+sys.path.insert(0, str(HERE))
 
 
 @pytest.fixture(scope="session")
 def build():
     """The folder that make built into."""
-    return ROOT / os.environ.get("CAMCHAIN_BUILD", "build")
+    return HERE.parent / os.environ.get("CAMCHAIN_BUILD", "build")
 
 
 @pytest.fixture(scope="session", autouse=True)

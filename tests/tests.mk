@@ -3,8 +3,9 @@
 # The distribution's Python is the one that sees the distribution's OpenCV.
 PYTHON ?= /usr/bin/python3
 PYTEST = CAMCHAIN_BUILD=$(BUILD) $(PYTHON) -m pytest
-# One worker a core, where pytest-xdist is there; the tests that share a guest stay together.
-PYTEST_PARALLEL = $(shell $(PYTHON) -c 'import xdist; print("-n auto --dist loadgroup")' 2>/dev/null)
+# One worker a core, with pytest-xdist 2.5 or later; the tests that share a guest stay together.
+PYTEST_PARALLEL = $(shell $(PYTHON) -c 'import xdist.scheduler.loadgroup' 2>/dev/null && \
+	echo --numprocesses auto --dist loadgroup)
 
 # Each of these takes minutes, or tools of its own.
 SLOW_SUITES := vm fuzz soak package ports
