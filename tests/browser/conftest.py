@@ -1,5 +1,6 @@
 import os
 import pathlib
+import shutil
 import sys
 
 import pytest
@@ -9,14 +10,29 @@ sys.path += [str(HERE), str(HERE.parent / "daemon"), str(HERE.parent / "fake-dev
 pytest.register_assert_rewrite("browser_page", "browser_site", "daemon_rig")
 
 
+def why_no_browser():
+    from browser_page import missing_parts
+
+    if missing := ", ".join(missing_parts()):
+        return f"missing {missing}; `tools/setup browser` installs them, but not Ubuntu's snap"
+    if pathlib.Path(shutil.which("chromium")).resolve().name == "snap":
+        return "chromium is a snap, which its driver cannot start by that path"
+
+    from selenium import __version__ as version
+
+    if [int(part) for part in version.split(".")[:2]] < [4, 1]:
+        return f"these tests need Selenium 4.1, and this is {version}"
+    return None
+
+
 @pytest.fixture(scope="session")
 def browser():
     """One Chromium for all tests, which xdist_group keeps on one worker."""
-    from browser_page import missing_parts, start_browser
+    from browser_page import start_browser
 
-    if missing := missing_parts():
+    if reason := why_no_browser():
         give_up = pytest.fail if os.environ.get("CAMCHAIN_REQUIRE_BROWSER") else pytest.skip
-        give_up(f"missing {', '.join(missing)}; `tools/setup browser` installs them")
+        give_up(reason)
     with start_browser() as driver:
         yield driver
 
