@@ -209,7 +209,8 @@ def test_the_relay_plays_the_loopback_device_once_mediamtx_is_there(service, gue
         service.wait_for_status(STREAMING)
         guest.run(
             "ffmpeg -v error -rtsp_transport tcp -probesize 32 -fpsprobesize 0"
-            " -i rtsp://127.0.0.1:8554/camchain0 -frames:v 1 -pix_fmt gray -f rawvideo -y relayed"
+            " -i rtsp://viewer:$(cat /var/lib/camchain-relay/password)@127.0.0.1:8554/camchain0"
+            " -frames:v 1 -pix_fmt gray -f rawvideo -y relayed"
         )
         assert guest.run("ps -o user:20= -C mediamtx") == "camchain-relay\n"
     finally:
