@@ -10,12 +10,11 @@ authInternalUsers:
     ips: [127.0.0.1]
     permissions: [{action: publish}]
 
-  # Viewers. Before opening an address below, or putting a proxy in front, replace this entry:
-  #   - user: viewer
-  #     pass: a-long-password
-  #     permissions: [{action: read}]
-  - user: any
-    ips: [127.0.0.1]
+  # The viewer, which must stay second. camchain-relay replaces this hash with the password in
+  # /var/lib/camchain-relay/password. An entry without a password, even for 127.0.0.1 alone, would
+  # let every web page that is opened on this machine watch.
+  - user: viewer
+    pass: sha256:VIEWERAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAAA=
     permissions: [{action: read}]
 
 rtsp: true
@@ -42,6 +41,7 @@ playback: false
 pprof: false
 rtmp: false
 srt: false
+# camchain-relay turns MoQ off too. MediaMTX before 1.19 would refuse that setting here.
 
 pathDefaults:
   overridePublisher: false

@@ -4,6 +4,7 @@ The host may have no video driver, so a wrapper has the encoder's ffmpeg play a 
 the device. tests/vm/test_service.py reads a real one.
 """
 
+import base64
 import contextlib
 import json
 import os
@@ -48,7 +49,7 @@ def free_addresses():
 class Relay:
     def __init__(self, folder, program):
         self.addresses, self._log = free_addresses(), folder / "log"
-        self.rtsp = f"rtsp://{self.addresses['RTSP']}/camchain0"
+        self._password = folder / "camchain-relay/password"
         (folder / "picture").write_bytes(PICTURE.tobytes() * 30)
         (folder / "ffmpeg").write_text(WRAPPER.format(ffmpeg=shutil.which("ffmpeg")))
         (folder / "ffmpeg").chmod(0o755)
@@ -58,6 +59,7 @@ class Relay:
                 [ROOT / "tools/relay/camchain-relay", ROOT / "config/mediamtx.yml"],
                 env={
                     "PATH": f"{folder}:{ROOT / 'tools/relay'}:{os.environ['PATH']}",
+                    "XDG_STATE_HOME": folder,
                     "MTX_PATHS_CAMCHAIN0_RUNONDEMAND": "camchain-encode picture 4000 x264",
                     "MTX_PATHS_CAMCHAIN0_RUNONDEMANDCLOSEAFTER": "1s",
                     "MTX_HLSMUXERCLOSEAFTER": "2s",
@@ -72,6 +74,13 @@ class Relay:
     def log(self):
         return self._log.read_text()
 
+    @property
+    def viewer(self):
+        return f"viewer:{self._password.read_text().strip()}"
+
+    def rtsp(self, login):
+        return f"rtsp://{login and f'{login}@'}{self.addresses['RTSP']}/camchain0"
+
     def wait_for(self, text):
         wait_until(lambda: text in self.log or self.process.poll() is not None, text, 60)
         assert self.process.poll() is None
@@ -80,7 +89,10 @@ class Relay:
         tasks = pathlib.Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return "".join(task.read_text() for task in tasks).split()
 
-    def ask(self, server, path, data=None, **headers):
+    def ask(self, server, path, data=None, login=None, **headers):
+        """As the viewer, unless another `login` is given, which may be empty."""
+        if login := self.viewer if login is None else login:
+            headers["Authorization"] = f"Basic {base64.b64encode(login.encode()).decode()}"
         url = f"http://{self.addresses[server]}/{path}"
         return HTTP.open(urllib.request.Request(url, data, headers), timeout=60)
 
@@ -111,7 +123,7 @@ def assert_plays(source):
 
 def test_rtsp_plays_the_picture_and_encodes_only_for_a_viewer(relay):
     assert relay.encoders() == []
-    source = f"-rtsp_transport tcp -probesize 32 -fpsprobesize 0 -i {relay.rtsp}"
+    source = f"-rtsp_transport tcp -probesize 32 -fpsprobesize 0 -i {relay.rtsp(relay.viewer)}"
     [stream] = json.loads(run(f"ffprobe -show_streams -of json {source}").stdout)["streams"]
     facts = [stream[key] for key in ("codec_name", "profile", "pix_fmt", "has_b_frames")]
     assert facts == ["h264", "Constrained Baseline", "yuv420p", 0]
@@ -148,9 +160,43 @@ def test_webrtc_offers_h264_on_the_loopback_address_alone(relay):
     assert candidates == {relay.addresses["WEBRTCLOCALUDP"]}
 
 
-@pytest.mark.parametrize("user", ["", "encoder:guess@"])
-def test_a_stranger_on_this_machine_cannot_publish(relay, user):
-    url = relay.rtsp.replace("//", f"//{user}")
+def test_without_the_password_nobody_on_this_machine_can_read(relay):
+    for login in "", "viewer:guess":
+        assert b"401 Unauthorized" in run(f"ffprobe {relay.rtsp(login)}").stderr
+
+    for server, path, data in (
+        ("HLS", "camchain0/", None),
+        ("HLS", "camchain0/index.m3u8", None),
+        ("WEBRTC", "camchain0/", None),
+        ("WEBRTC", "camchain0/whep", b"v=0\r\n"),
+    ):
+        with pytest.raises(urllib.error.HTTPError, match="401") as refusal:
+            relay.ask(server, path, data, login="", **{"Content-Type": "application/sdp"})
+        assert refusal.value.headers["WWW-Authenticate"].startswith("Basic"), "no prompt"
+    assert "runOnDemand command started" not in relay.log
+    assert relay.viewer.partition(":")[2] not in relay.log
+
+
+def test_a_web_page_cannot_read_rtsp_through_a_websocket(relay):
+    host, port = relay.addresses["RTSP"].split(":")
+    with socket.create_connection((host, int(port)), timeout=60) as connection:
+        connection.sendall(
+            b"GET / HTTP/1.1\r\nHost: 127.0.0.1\r\nOrigin: https://example.org\r\n"
+            b"Connection: Upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\n"
+            b"Sec-WebSocket-Key: AAAAAAAAAAAAAAAAAAAAAA==\r\n"
+            b"Sec-WebSocket-Protocol: rtsp.onvif.org\r\n\r\n"
+        )
+        if not connection.recv(4096).startswith(b"HTTP/1.1 101"):
+            pytest.skip("this MediaMTX takes no WebSocket from another site")
+        request = f"DESCRIBE {relay.rtsp('')} RTSP/1.0\r\nCSeq: 1\r\n\r\n".encode()
+        # One binary frame, with a mask of zeros.
+        connection.sendall(bytes([0x82, 0x80 | len(request), 0, 0, 0, 0]) + request)
+        assert b"RTSP/1.0 401" in connection.recv(4096)
+
+
+@pytest.mark.parametrize("login", ["", "encoder:guess", "the viewer"])
+def test_only_the_encoder_can_publish(relay, login):
+    url = relay.rtsp(relay.viewer if login == "the viewer" else login)
     result = run(f"ffmpeg -f lavfi -i color=s=64x48:d=0.2 -f rtsp -rtsp_transport tcp {url}")
     assert result.returncode != 0 and b"401 Unauthorized" in result.stderr
 
