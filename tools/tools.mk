@@ -63,7 +63,9 @@ step-reference: $(BUILD)/camchain
 
 # Linters. `make lint-tidy TIDY_FILES=FILE...` checks only some files.
 
-sources = $(sort $(shell find .ci cuda daemon examples include tests tools -type f \( $(1) \)))
+# The released files stay as they were, whatever a linter wants.
+sources = $(sort $(shell find .ci cuda daemon examples include tests tools \
+	-path tests/compat/released -prune -o -type f \( $(1) \) -print))
 scripts = $(shell grep -lE '^.!.*$(1)' /dev/null $(call sources,-perm -u+x))
 
 FORMAT_FILES = $(call sources,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.[ch]pp')
