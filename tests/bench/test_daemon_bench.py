@@ -2,6 +2,7 @@
 
 import pathlib
 import shutil
+import subprocess
 import sys
 
 import cv2
@@ -9,6 +10,7 @@ import pytest
 
 from tree import ROOT
 
+pytest.importorskip("numpy", minversion="1.21")
 sys.path += [str(ROOT / "tools/bench/daemon"), str(ROOT / "tests/fake-device")]
 
 import costs  # noqa: E402
@@ -28,6 +30,8 @@ def small(build):
 def test_each_program_does_its_job_on_the_fake_devices(small, program):
     if program != "camchain" and not shutil.which(program):
         pytest.skip(f"{program} is not installed")
+    if program == "gst-launch-1.0" and subprocess.call(["gst-inspect-1.0", "--exists", "v4l2src"]):
+        pytest.skip("GStreamer has no v4l2src")
 
     for contest in (peers.MJPEG, peers.GREY):
         for way in [way for way in contest.ways if way.program == program][:1]:
