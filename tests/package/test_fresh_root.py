@@ -1,4 +1,7 @@
-"""The README's two commands, in a Debian that has apt, make and a checkout."""
+"""The README's two commands, in a Debian that has apt, make and a checkout.
+
+Debian 11 stands in for Ubuntu 22.04: its compiler, libraries and Python packages are no newer.
+"""
 
 import os
 import pathlib
@@ -19,8 +22,8 @@ pytestmark = pytest.mark.xdist_group("fresh root")
 NEWCOMER = pathlib.Path(__file__).resolve().with_name("newcomer")
 
 
-@pytest.fixture(scope="module")
-def results(url, tmp_path_factory):
+@pytest.fixture(scope="module", params=["bookworm", "bullseye"])
+def results(request, url, tmp_path_factory):
     """The folder that the script `newcomer` fills."""
     if not shutil.which("mmdebstrap"):
         pytest.skip("mmdebstrap is missing; run 'tools/setup guest'")
@@ -40,7 +43,7 @@ def results(url, tmp_path_factory):
     output_of(
         *("mmdebstrap", "--variant=apt", "--include=make", "--dpkgopt=force-unsafe-io"),
         *(f"--customize-hook={hook}" for hook in hooks),
-        *("bookworm", os.devnull),
+        *(request.param, os.devnull),
         timeout=3 * 3600,
     )
     return folder / "results"
@@ -75,3 +78,8 @@ def test_make_test_passes(results):
     assert re.search(r"^[1-9]\d* passed, 0 failed, \d+ skipped\n\Z", log, re.MULTILINE)
     # That is how a test which lacks one of Debian's packages says why it is skipped.
     assert not re.findall(r"^SKIPPED .*tools/setup.*", log, re.MULTILINE)
+
+
+def test_a_second_set_up_installs_nothing(results):
+    assert "setup: installing" in (results / "test.log").read_text()
+    assert (results / "again.log").read_text() == "0\n"

@@ -19,11 +19,11 @@ PATH = "/usr/bin:/bin:/alternatives"
 STRICT = "-O2 -Werror -D_FORTIFY_SOURCE=2"
 
 
-def run_suites(build, folder, *arguments, **variables):
+def run_suites(build, folder, *arguments, python=sys.executable, **variables):
     """Runs other tests on the programs in `build`. pytest also fails where it finds none."""
     environment = {**fetch.ENVIRONMENT, "CAMCHAIN_BUILD": str(build), **variables}
     environment = {key: value for key, value in environment.items() if "XDIST" not in key}
-    command = [sys.executable, "-m", "pytest", f"--basetemp={folder}", *arguments]
+    command = [python, "-m", "pytest", f"--basetemp={folder}", *arguments]
     report = output_of(*command, cwd=ROOT, env=environment)
     print(report)
     assert not report.splitlines()[-1].startswith("0 passed"), report
