@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "chain/develop.h"
+#include "chain/privacy.h"
+#include "chain/scalar.h"
 #include "chain/weights.h"
 
 Stage *graph_add(Graph *graph, Primitive primitive, PictureKind kind)
@@ -58,7 +60,6 @@ Stage *graph_add_sampler(Graph *graph, Primitive primitive, PictureKind kind, in
     Stage *node = graph_add(graph, primitive, kind);
     graph->infos[graph->current].width = width;
     graph->infos[graph->current].height = height;
-    graph->base = graph->current;
     return node;
 }
 
@@ -127,15 +128,59 @@ void graph_make_mask(Graph *graph)
         graph_add(graph, PRIMITIVE_BINARY, PICTURE_MASK)->n_values = 2; /* above 0, not inverted */
 }
 
-static int find_named(const Graph *graph, const Step *step, Error *error)
+Stage *graph_add_stamp(Graph *graph, Primitive primitive, Rect area, const Channels *color)
+{
+    Stage *stage = graph_add(graph, primitive, graph_kind_without_mask(graph));
+    const int *bgr = color->values;
+    Level grey = pixel_gray((Level)bgr[0], (Level)bgr[1], (Level)bgr[2], NULL);
+
+    stage_add_value(stage, area.left);
+    stage_add_value(stage, area.top);
+    stage_add_value(stage, area.right);
+    stage_add_value(stage, area.bottom);
+    for (int i = 0; i < 3; i++)
+        stage_add_value(stage, stage->kind == PICTURE_COLOUR ? bgr[i] : grey);
+    return stage;
+}
+
+/* The current picture is the one at `position`, as chain/privacy.h counts. */
+static int add_patches(Graph *graph, int position, int end, const Step *reader, Error *error)
+{
+    Size source = {graph->input.width, graph->input.height};
+    Patches patches;
+
+    int r = privacy_find_patches(graph->chain, source, position, end, &patches, error);
+    if (r < 0)
+        return error_at(error, reader->line, "this %s step reads a picture %s", reader->op->name,
+                        error->message);
+
+    graph->n_repeated_patches += patches.count;
+    if (graph->n_repeated_patches > MAX_REPEATED_PATCHES)
+        return error_at(error, reader->line,
+                        "the steps up to this one need privacy patches drawn on earlier pictures "
+                        "more than %d times; put the fill steps first, and name the last as base",
+                        MAX_REPEATED_PATCHES);
+
+    for (const Patch *patch = patches.list; patch < patches.list + patches.count; patch++)
+        graph_add_stamp(graph, PRIMITIVE_FILL, patch->area, &patch->fill->color);
+    return 0;
+}
+
+int graph_add_later_patches(Graph *graph, const Step *step, Error *error)
+{
+    return add_patches(graph, (int)(step - graph->chain->steps), graph->chain->n_steps, step,
+                       error);
+}
+
+static int find_named_base(const Chain *chain, const Step *step, Error *error)
 {
     char names[512] = "";
 
-    for (const Step *earlier = graph->chain->steps; earlier < step; earlier++) {
+    for (const Step *earlier = chain->steps; earlier < step; earlier++) {
         size_t used = strlen(names);
 
         if (strcmp(earlier->name, step->base) == 0)
-            return graph->results[earlier - graph->chain->steps];
+            return (int)(earlier - chain->steps) + 1;
         if (earlier->name[0])
             snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "", earlier->name);
     }
@@ -143,19 +188,41 @@ static int find_named(const Graph *graph, const Step *step, Error *error)
                     step->base, names[0] ? "those are named " : "none of them has a name", names);
 }
 
-int graph_find_base(const Graph *graph, const Step *step, Error *error)
+static int find_default_base(const Chain *chain, const Step *step)
 {
-    int node = step->base[0] ? find_named(graph, step, error) : graph->base;
-    if (node < 0)
-        return node;
+    int position = (int)(step - chain->steps);
 
+    while (position > 0 && !chain->steps[position - 1].op->geometry)
+        position--;
+    return position;
+}
+
+int graph_add_base(Graph *graph, const Step *step, Error *error)
+{
+    const Chain *chain = graph->chain;
+
+    int position =
+        step->base[0] ? find_named_base(chain, step, error) : find_default_base(chain, step);
+    if (position < 0)
+        return position;
+
+    int node = position ? graph->results[position - 1] : graph->camera, picture = graph->current;
     const NodeInfo *base = &graph->infos[node], *here = graph_info(graph);
     if (base->width != here->width || base->height != here->height)
         return error_at(error, step->line,
                         "base \"%s\" is %dx%d, but the picture is %dx%d here; name a step after "
                         "the last one that changes the size",
                         step->base, base->width, base->height, here->width, here->height);
-    return node;
+
+    int r = privacy_check_base(chain, position, step, error);
+    if (r < 0)
+        return r;
+
+    graph->current = node;
+    r = add_patches(graph, position, (int)(step - chain->steps), step, error);
+    node = graph->current;
+    graph->current = picture;
+    return r < 0 ? r : node;
 }
 
 static void add_sources(Graph *graph)
@@ -179,7 +246,7 @@ static void add_sources(Graph *graph)
     }
     if (format_is_raw(graph->input.format))
         graph_develop(graph, source);
-    graph->camera = graph->base = graph->current;
+    graph->camera = graph->current;
 }
 
 static ImageSpec current_spec(const Graph *graph, const PixelFormat *format, ColorRange range)

@@ -31,9 +31,9 @@ struct Graph {
     const Step *reporters[N_RESULT_KINDS]; /* the first step that gives each kind, or NULL */
     int n_codes;
     Code codes[MAX_CODES];
+    int n_repeated_patches;
 
     int camera;             /* the node that holds the camera's picture */
-    int base;               /* the same, or the result of the last geometry step */
     int current;            /* the node that holds the picture so far */
     int results[MAX_STEPS]; /* `current` after each step that is lowered */
 };
@@ -52,6 +52,11 @@ static inline const NodeInfo *graph_info(const Graph *graph)
     return &graph->infos[graph->current];
 }
 
+static inline Size graph_size(const Graph *graph)
+{
+    return (Size){graph_info(graph)->width, graph_info(graph)->height};
+}
+
 /* For a step whose result may hold any level. */
 static inline PictureKind graph_kind_without_mask(const Graph *graph)
 {
@@ -65,7 +70,7 @@ const PixelFormat *graph_stored_format(const Graph *graph, int node);
 Stage *graph_add(Graph *graph, Primitive primitive, PictureKind kind);
 Stage *graph_add_stencil(Graph *graph, Primitive primitive, PictureKind kind, int size);
 
-/* Its result has this size, and becomes the default base. */
+/* Its result has this size. */
 Stage *graph_add_sampler(Graph *graph, Primitive primitive, PictureKind kind, int width,
                          int height);
 /* A routine that only reads the current picture, from a plane for each channel, and leaves it. */
@@ -84,5 +89,13 @@ void stage_add_value(Stage *stage, int32_t value);
 void graph_make_grey(Graph *graph);
 void graph_make_mask(Graph *graph); /* of the pixels that are not 0 */
 
-/* The node that the step's `base` names, or a negative errno. */
-int graph_find_base(const Graph *graph, const Step *step, Error *error);
+/* Appends a fill or a text. The area may reach beyond the picture. */
+Stage *graph_add_stamp(Graph *graph, Primitive primitive, Rect area, const Channels *color);
+
+/* Draws the privacy patches of later steps on the current picture, for a step whose results or code
+ * could pass on what those cover. */
+int graph_add_later_patches(Graph *graph, const Step *step, Error *error);
+
+/* Returns the node of the step's `base`, or a negative errno. It has the privacy patches of the
+ * steps since then. The current picture stays. */
+int graph_add_base(Graph *graph, const Step *step, Error *error);

@@ -32,6 +32,10 @@ static int lower_select(Graph *graph, const Step *step, Error *error)
         return r;
 
     graph_make_grey(graph);
+    r = graph_add_later_patches(graph, step, error);
+    if (r < 0)
+        return r;
+
     Stage *stage = graph_add_reader(graph, PRIMITIVE_SELECT);
     stage->form[0] = step->max_count;
     stage_add_value(stage, low);
@@ -60,14 +64,19 @@ static int lower_blobs(Graph *graph, const Step *step, Error *error)
     if (r < 0)
         return r;
 
-    int base = graph_find_base(graph, step, error);
-    if (base < 0)
-        return base;
-
     graph_make_grey(graph);
+    r = graph_add_later_patches(graph, step, error);
+    if (r < 0)
+        return r;
+
     Stage *stage = graph_add_reader(graph, PRIMITIVE_BLOBS);
     stage_add_value(stage, step->min_area);
     stage_add_value(stage, step->max_count);
+
+    /* Without draw nothing uses the base, but its name is checked all the same. */
+    int base = graph_add_base(graph, step, error);
+    if (base < 0)
+        return base;
     if (!step->draw) {
         graph->current = picture;
         return 0;

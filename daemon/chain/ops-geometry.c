@@ -20,8 +20,27 @@ static Move compose(const int32_t *first, const int32_t *second)
     return both;
 }
 
+static Rect move_area(Move move, Rect area)
+{
+    const int32_t *k = move.k;
+    int x[2], y[2];
+
+    for (int i = 0; i < 2; i++) {
+        int column = i ? area.right - 1 : area.left, row = i ? area.bottom - 1 : area.top;
+
+        x[i] = k[MOVE_XX] * column + k[MOVE_XY] * row + k[MOVE_X0];
+        y[i] = k[MOVE_YX] * column + k[MOVE_YY] * row + k[MOVE_Y0];
+    }
+    return (Rect){MIN(x[0], x[1]), MIN(y[0], y[1]), MAX(x[0], x[1]) + 1, MAX(y[0], y[1]) + 1};
+}
+
+static Size configured_size(const Step *step, _unused_ Size input)
+{
+    return (Size){step->width, step->height};
+}
+
 /* Moves in a row become one, which reads what the first of them read. */
-static int add_move(Graph *graph, Move move, int width, int height)
+static int add_move(Graph *graph, Move move, Size size)
 {
     const Stage *previous = &graph->nodes[graph->current];
 
@@ -31,7 +50,7 @@ static int add_move(Graph *graph, Move move, int width, int height)
     }
 
     Stage *stage = graph_add_sampler(graph, move.k[MOVE_XX] ? PRIMITIVE_SHIFT : PRIMITIVE_TURN,
-                                     graph_kind(graph), width, height);
+                                     graph_kind(graph), size.width, size.height);
     for (int i = 0; i < N_MOVE_VALUES; i++)
         stage_add_value(stage, move.k[i]);
     return 0;
@@ -42,6 +61,16 @@ static const Option crop_options[] = {
     {0},
 };
 
+static Move crop_move(const Step *step)
+{
+    return (Move){{1, 0, step->x, 0, 1, step->y}};
+}
+
+static Rect crop_area(const Step *step, _unused_ Size input, Rect area)
+{
+    return move_area(crop_move(step), area);
+}
+
 static int lower_crop(Graph *graph, const Step *step, Error *error)
 {
     const NodeInfo *from = graph_info(graph);
@@ -51,7 +80,7 @@ static int lower_crop(Graph *graph, const Step *step, Error *error)
             error, step->line,
             "the crop reaches to %dx%d (x + width, y + height), but the picture is %dx%d here",
             step->x + step->width, step->y + step->height, from->width, from->height);
-    return add_move(graph, (Move){{1, 0, step->x, 0, 1, step->y}}, step->width, step->height);
+    return add_move(graph, crop_move(step), (Size){step->width, step->height});
 }
 
 static const char *const axis_names[] = {"horizontal", "vertical", NULL};
@@ -62,12 +91,24 @@ static const Option flip_options[] = {
     {0},
 };
 
+static Move flip_move(const Step *step, Size input)
+{
+    const Move moves[] = {
+        {{-1, 0, input.width - 1, 0, 1, 0}},
+        {{1, 0, 0, 0, -1, input.height - 1}},
+    };
+
+    return moves[step->axis];
+}
+
+static Rect flip_area(const Step *step, Size input, Rect area)
+{
+    return move_area(flip_move(step, input), area);
+}
+
 static int lower_flip(Graph *graph, const Step *step, _unused_ Error *error)
 {
-    int width = graph_info(graph)->width, height = graph_info(graph)->height;
-    const Move moves[] = {{{-1, 0, width - 1, 0, 1, 0}}, {{1, 0, 0, 0, -1, height - 1}}};
-
-    return add_move(graph, moves[step->axis], width, height);
+    return add_move(graph, flip_move(step, graph_size(graph)), graph_size(graph));
 }
 
 static const Option rotate_options[] = {
@@ -75,18 +116,32 @@ static const Option rotate_options[] = {
     {0},
 };
 
+static Move rotate_move(const Step *step, Size input)
+{
+    const Move moves[] = {
+        {{0, 1, 0, -1, 0, input.height - 1}},
+        {{-1, 0, input.width - 1, 0, -1, input.height - 1}},
+        {{0, -1, input.width - 1, 1, 0, 0}},
+    };
+
+    return moves[step->degrees / 90 - 1];
+}
+
+static Size rotate_size(const Step *step, Size input)
+{
+    return step->degrees == 180 ? input : (Size){input.height, input.width};
+}
+
+static Rect rotate_area(const Step *step, Size input, Rect area)
+{
+    return move_area(rotate_move(step, input), area);
+}
+
 static int lower_rotate(Graph *graph, const Step *step, _unused_ Error *error)
 {
-    int width = graph_info(graph)->width, height = graph_info(graph)->height;
-    const Move moves[] = {
-        {{0, 1, 0, -1, 0, height - 1}},
-        {{-1, 0, width - 1, 0, -1, height - 1}},
-        {{0, -1, width - 1, 1, 0, 0}},
-    };
-    bool upright = step->degrees == 180;
+    Size input = graph_size(graph);
 
-    return add_move(graph, moves[step->degrees / 90 - 1], upright ? width : height,
-                    upright ? height : width);
+    return add_move(graph, rotate_move(step, input), rotate_size(step, input));
 }
 
 static const Option resize_options[] = {
@@ -96,6 +151,14 @@ static const Option resize_options[] = {
      .choices = resize_filter_names},
     {0},
 };
+
+/* Rounds outwards. */
+static Rect resize_area(const Step *step, Size input, Rect area)
+{
+    return (Rect){area.left * input.width / step->width, area.top * input.height / step->height,
+                  DIV_ROUND_UP(area.right * input.width, step->width),
+                  DIV_ROUND_UP(area.bottom * input.height, step->height)};
+}
 
 static int lower_resize(Graph *graph, const Step *step, _unused_ Error *error)
 {
@@ -165,6 +228,7 @@ const Op geometry_ops[] = {
         .example = "{ op = \"crop\"; x = 80; y = 60; width = 160; height = 120; }",
         .options = crop_options,
         .lower = lower_crop,
+        .geometry = &(const Geometry){.size = configured_size, .source_area = crop_area},
     },
     {
         .name = "flip",
@@ -173,6 +237,7 @@ const Op geometry_ops[] = {
         .example = "{ op = \"flip\"; axis = \"horizontal\"; }",
         .options = flip_options,
         .lower = lower_flip,
+        .geometry = &(const Geometry){.source_area = flip_area},
     },
     {
         .name = "rotate",
@@ -181,6 +246,7 @@ const Op geometry_ops[] = {
         .example = "{ op = \"rotate\"; degrees = 90; }",
         .options = rotate_options,
         .lower = lower_rotate,
+        .geometry = &(const Geometry){.size = rotate_size, .source_area = rotate_area},
     },
     {
         .name = "resize",
@@ -189,6 +255,9 @@ const Op geometry_ops[] = {
         .example = "{ op = \"resize\"; width = 160; height = 120; filter = \"area\"; }",
         .options = resize_options,
         .lower = lower_resize,
+        .geometry = &(const Geometry){.size = configured_size,
+                                      .source_area = resize_area,
+                                      .only_scales = true},
     },
     {
         .name = "undistort",
@@ -198,6 +267,7 @@ const Op geometry_ops[] = {
                    "coefficients = [0.35, 0.1, 0, 0]; }",
         .options = undistort_options,
         .lower = lower_undistort,
+        .geometry = &(const Geometry){.source_area = NULL},
     },
     {0},
 };

@@ -3,7 +3,6 @@
 
 #include "chain/caption.h"
 #include "chain/ops.h"
-#include "chain/scalar.h"
 
 static const Option overlay_options[] = {
     {FIELD(color, OPTION_COLOR), "the paint, as [B, G, R]", 0, 255},
@@ -25,7 +24,7 @@ void graph_add_paint(Graph *graph, int base, const Channels *color, double opaci
 
 static int lower_overlay(Graph *graph, const Step *step, Error *error)
 {
-    int base = graph_find_base(graph, step, error);
+    int base = graph_add_base(graph, step, error);
     if (base < 0)
         return base;
 
@@ -41,7 +40,7 @@ static const Option keep_options[] = {
 
 static int lower_keep(Graph *graph, const Step *step, Error *error)
 {
-    int base = graph_find_base(graph, step, error);
+    int base = graph_add_base(graph, step, error);
     if (base < 0)
         return base;
 
@@ -50,20 +49,11 @@ static int lower_keep(Graph *graph, const Step *step, Error *error)
     return 0;
 }
 
-/* The area may reach beyond the picture. */
 static Stage *add_stamp(Graph *graph, Primitive primitive, const Step *step, int width, int height)
 {
-    Stage *stage = graph_add(graph, primitive, graph_kind_without_mask(graph));
-    const int *bgr = step->color.values;
-    Level grey = pixel_gray((Level)bgr[0], (Level)bgr[1], (Level)bgr[2], NULL);
+    Rect area = {step->x, step->y, step->x + width, step->y + height};
 
-    stage_add_value(stage, step->x);
-    stage_add_value(stage, step->y);
-    stage_add_value(stage, step->x + width);
-    stage_add_value(stage, step->y + height);
-    for (int i = 0; i < 3; i++)
-        stage_add_value(stage, stage->kind == PICTURE_COLOUR ? bgr[i] : grey);
-    return stage;
+    return graph_add_stamp(graph, primitive, area, &step->color);
 }
 
 #define STAMP_COLOR_OPTION                                                                         \
@@ -72,6 +62,11 @@ static Stage *add_stamp(Graph *graph, Primitive primitive, const Step *step, int
 static const Option fill_options[] = {
     AREA_OPTIONS,
     {STAMP_COLOR_OPTION},
+    {.name = "private",
+     .type = OPTION_BOOLEAN,
+     .offset = offsetof(Step, is_private),
+     "hides the area from viewers, results, later bases and other cameras; false only changes the "
+     "picture that the next step gets"},
     {0},
 };
 
@@ -82,8 +77,9 @@ static int lower_fill(Graph *graph, const Step *step, _unused_ Error *error)
 }
 
 static const Option text_options[] = {
-    {FIELD(text, OPTION_TEXT), "ASCII and °, with strftime codes for the local time, and {camera} "
-                               "for the camera's name; %% is a percent sign"},
+    {FIELD(text, OPTION_TEXT),
+     "Latin letters with their accents, and common signs such as ° and €, with strftime codes for "
+     "the local time, and {camera} for the camera's name; %% is a percent sign"},
     {FIELD(x, OPTION_INTEGER), "the left edge, in pixels", 0, MAX_IMAGE_SIDE - 1},
     {FIELD(y, OPTION_INTEGER), "the top edge, in pixels", 0, MAX_IMAGE_SIDE - 1},
     {FIELD(scale, OPTION_INTEGER), "pixels for each dot; a letter takes 6 by 11 dots", 1, 32},
@@ -122,13 +118,12 @@ const Op paint_ops[] = {
     },
     {
         .name = "fill",
-        .help = "Covers a rectangle with one colour, as a privacy patch. It hides nothing from a "
-                "viewer who asks for view=source or for an earlier step, nor from a later overlay "
-                "or keep, unless that names this step as its base.",
+        .help = "Covers a rectangle with one colour: a privacy patch, or with private = false, an "
+                "area for later steps to ignore.",
         .opencv = "rectangle with FILLED, exact",
         .example = "{ op = \"fill\"; x = 200; y = 20; width = 104; height = 72; }",
         .options = fill_options,
-        .defaults = {.color = {3, {0, 0, 0}}},
+        .defaults = {.color = {3, {0, 0, 0}}, .is_private = true},
         .lower = lower_fill,
     },
     {

@@ -50,9 +50,6 @@ static PictureKind kind_of(const PixelFormat *format)
 
 static void store_as(Graph *graph, const PixelFormat *format)
 {
-    if (kind_of(format) == PICTURE_GREY)
-        graph_make_grey(graph);
-
     /* A buffer that suits is read as it lies, which also spares floats the rounding to 8 bits. */
     if (graph_stored_format(graph, graph->current) == format &&
         graph->nodes[graph->current].primitive != PRIMITIVE_DEVELOP)
@@ -75,6 +72,12 @@ static int lower_code(Graph *graph, const Step *step, Primitive primitive, Error
         code->input = graph_kind(graph) == PICTURE_COLOUR ? &format_bgr3 : &format_grey;
     if (!code->output)
         code->output = code->input;
+
+    if (kind_of(code->input) == PICTURE_GREY)
+        graph_make_grey(graph);
+    int r = graph_add_later_patches(graph, step, error);
+    if (r < 0)
+        return r;
 
     store_as(graph, code->input);
     graph_add(graph, primitive, kind_of(code->output))->code = graph->n_codes++;

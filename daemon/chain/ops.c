@@ -32,3 +32,13 @@ const Op *op_find(const char *name)
             return op;
     return NULL;
 }
+
+void chain_sizes(const Chain *chain, Size source, Size ret[static MAX_STEPS + 1])
+{
+    ret[0] = source;
+    for (int i = 0; i < chain->n_steps; i++) {
+        const Geometry *geometry = chain->steps[i].op->geometry;
+
+        ret[i + 1] = geometry && geometry->size ? geometry->size(&chain->steps[i], ret[i]) : ret[i];
+    }
+}

@@ -8,8 +8,10 @@
 
 #define MAX_PASS_STAGES 32
 #define MAX_VIEWS 7
+/* Privacy patches that are drawn again, on pictures from before their steps. */
+#define MAX_REPEATED_PATCHES 128
 /* A step lowers to at most four primitives, and a view to two; the input and output add a few. */
-#define MAX_NODES (4 * MAX_STEPS + 2 * MAX_VIEWS + 9)
+#define MAX_NODES (4 * MAX_STEPS + MAX_REPEATED_PATCHES + 2 * MAX_VIEWS + 9)
 #define MAX_TABLES (2 * MAX_STEPS + 1)
 #define MAX_BUFFERS (MAX_NODES + MAX_TABLES)
 

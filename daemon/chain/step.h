@@ -28,7 +28,7 @@ typedef struct Step {
         Code code; /* only where the op has code */
     };
     int min_area;
-    bool draw;
+    bool draw, is_private;
     int change;                                 /* in levels */
     int mode, space, map, axis, filter, border; /* each an index into its option's choices */
 } Step;
@@ -48,6 +48,23 @@ typedef enum CodeKind {
     CODE_LIBRARY,
 } CodeKind;
 
+typedef struct Size {
+    int width, height;
+} Size;
+
+/* `right` and `bottom` are the first column and row outside it. */
+typedef struct Rect {
+    int left, top, right, bottom;
+} Rect;
+
+/* How an op moves pixels. */
+typedef struct Geometry {
+    Size (*size)(const Step *step, Size input); /* NULL where the size stays */
+    /* The area of the input that this area of the result shows. NULL where that is no rectangle. */
+    Rect (*source_area)(const Step *step, Size input, Rect area);
+    bool only_scales;
+} Geometry;
+
 struct Op {
     const char *name;
     const char *help;
@@ -59,7 +76,8 @@ struct Op {
     /* Appends the step's primitives, once every option is within its own range. Fails, with the
      * step's line, where the options contradict each other or do not suit the picture. */
     int (*lower)(Graph *graph, const Step *step, Error *error);
-    CodeKind code; /* of the user's own, which its steps name */
+    CodeKind code;            /* of the user's own, which its steps name */
+    const Geometry *geometry; /* NULL where every pixel stays in its place */
 };
 
 #define FOR_EACH_CODE_STEP(step, chain)                                                            \
@@ -72,6 +90,9 @@ static inline int step_count_parameters(const Step *step)
 {
     return step->op->code == CODE_NONE ? 0 : step->code.n_parameters;
 }
+
+/* The size of the picture that goes into each step, and after those, the size of the result. */
+void chain_sizes(const Chain *chain, Size source, Size ret[static MAX_STEPS + 1]);
 
 /* The op after this one, the first for NULL, and NULL after the last. */
 const Op *op_next(const Op *op);

@@ -6,6 +6,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "chain/privacy.h"
 #include "chain/results-line.h"
 #include "cli/output-files.h"
 #include "cli/partner.h"
@@ -28,7 +29,7 @@ typedef struct Job {
     JpegReader reader;
     const uint8_t *jpeg; /* the bytes that `source` was decoded from */
     size_t jpeg_size;
-    bool warned_of_overflow;
+    bool warned_of_shift;
     uint64_t sequence; /* also the number of frames written */
 } Job;
 
@@ -169,6 +170,8 @@ static int prepare_pipeline(Job *job, Error *error)
     int r = pipeline_from_chain(job->backend, &job->camera->chain, input, output, &job->pipeline,
                                 error);
     if (r >= 0)
+        r = privacy_check_areas(&job->camera->chain, (Size){input->width, input->height}, error);
+    if (r >= 0)
         r = partner_supply(&job->partner, job->batch->with, job->pipeline, error);
     if (r < 0)
         return r;
@@ -176,19 +179,28 @@ static int prepare_pipeline(Job *job, Error *error)
                         error);
 }
 
-static void warn_of_overflow(Job *job)
+static void warn_of_shift(Job *job)
 {
     const Image *image = &job->source.image;
     const PixelFormat *format = image->spec.format;
+    const Develop *develop = &job->camera->chain.develop;
 
-    if (job->warned_of_overflow || !format_is_raw(format) ||
-        !meter_read(image, &job->camera->chain.develop).overflows)
+    if (job->warned_of_shift || !format_is_raw(format))
         return;
 
-    log_warning("%s has samples of more than the %d bits of %s; if they lie high in their words, "
-                "set the source's shift",
-                job->input.name, format->bits, format->name);
-    job->warned_of_overflow = true;
+    int found = meter_find_shift(image, develop);
+    bool overflows = meter_read(image, develop).overflows;
+    if (overflows)
+        log_warning("%s has samples of more than the %d bits of %s; if they lie high in their "
+                    "words, set the source's shift",
+                    job->input.name, format->bits, format->name);
+    else if (found >= 0 && found < develop_shift(develop, &image->spec))
+        log_warning("the source's shift drops bits of the samples of %s, so the picture is too "
+                    "dark; set shift = %d",
+                    job->input.name, found);
+    else
+        return;
+    job->warned_of_shift = true;
 }
 
 static int run_chain(Job *job, Error *error)
@@ -197,7 +209,7 @@ static int run_chain(Job *job, Error *error)
     if (r < 0)
         return r;
 
-    warn_of_overflow(job);
+    warn_of_shift(job);
     return pipeline_run(job->pipeline, &job->source.image, &job->result.image, error);
 }
 

@@ -1,4 +1,5 @@
 #include "base/log.h"
+#include "chain/privacy.h"
 #include "cli/command.h"
 #include "config/code.h"
 #include "config/plugins.h"
@@ -46,6 +47,16 @@ static int check_kernels(const CameraConfig *camera, BackendChoice backend, Erro
     return 0;
 }
 
+/* The daemon starts all the same, so that the other cameras run, and this one shows "no signal". */
+static int check_patches(const CameraConfig *camera, Error *error)
+{
+    ImageSpec spec = source_assumed_spec(&camera->source);
+
+    if (!camera->source.spec.width && camera->source.kind != SOURCE_PATTERN)
+        return 0;
+    return privacy_check_areas(&camera->chain, (Size){spec.width, spec.height}, error);
+}
+
 static int check(const Arguments *arguments)
 {
     const char *const *values = arguments->values;
@@ -61,7 +72,8 @@ static int check(const Arguments *arguments)
         plugins_check_backend(config, config->backend == BACKEND_CUDA, &error) < 0)
         return report_failure(path, &error);
     for (int i = 0; i < config->n_cameras; i++)
-        if (check_kernels(&config->cameras[i], config->backend, &error) < 0)
+        if (check_patches(&config->cameras[i], &error) < 0 ||
+            check_kernels(&config->cameras[i], config->backend, &error) < 0)
             return report_failure(path, &error);
 
     printf("%s: ok, %d camera%s\n", path, config->n_cameras, config->n_cameras == 1 ? "" : "s");

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
+#include "chain/privacy.h"
 #include "config/option-type.h"
 
 #define PARAMETER_EXAMPLE "{ value = 1.5; min = 0; max = 4; }"
@@ -96,6 +97,18 @@ int code_read_parameters(const config_setting_t *group, Chain *chain, Step *step
     return 0;
 }
 
+/* Whether its patches can be placed does not depend on the camera's size. */
+static int check_patches(const CameraConfig *other, const Step *step, Error *error)
+{
+    Size any = {MAX_IMAGE_SIDE, MAX_IMAGE_SIDE};
+    Patches patches;
+
+    if (privacy_find_patches(&other->chain, any, 0, other->chain.n_steps, &patches, error) >= 0)
+        return 0;
+    return error_at(error, step->line, "this %s step reads the picture of camera %s %s",
+                    step->op->name, other->name, error->message);
+}
+
 static int check_with(const Config *config, const CameraConfig *camera, const Step *step,
                       Error *error)
 {
@@ -105,8 +118,10 @@ static int check_with(const Config *config, const CameraConfig *camera, const St
     if (strcmp(name, camera->name) == 0)
         return error_at(error, step->line,
                         "with is \"%s\", which is this step's own camera; name another one", name);
-    if (!name[0] || config_find_camera(config, name))
+    if (!name[0])
         return 0;
+    if (config_find_camera(config, name))
+        return check_patches(config_find_camera(config, name), step, error);
     if (config->n_cameras == 1)
         return error_at(error, step->line, "with is \"%s\", but there is no other camera", name);
 

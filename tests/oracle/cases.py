@@ -18,6 +18,7 @@ OTSU = step("threshold", value="otsu")
 ADAPTIVE = step("adaptive_threshold", size=7, offset=2)
 MOTION = step("motion", value=20, rate=0.4)
 TEXT = step("text", text="Bay 4: {ok}", x=5, y=3, scale=2, color=[40, 220, 250])
+IGNORED = step("fill", x=9, y=1, width=30, height=11, private=False)
 
 MASK = Case([step("threshold", value=[127, 127, 127])], "BGR3", 2, 2, "noise", "GREY")
 EDGES = Case(
@@ -43,7 +44,7 @@ INSPECT = Case(
     *("GBRG", 100, 60, "clouds", "Y12"),
 )
 WATCH = Case(
-    [lens(100, 60), step("box", size=4), MOTION, step("fill", x=9, y=1, width=30, height=11)],
+    [lens(100, 60), step("box", size=4), MOTION, IGNORED],
     *("NV61", 100, 60, "clouds", "GRAYF32"),
     n_frames=2,
 )
@@ -204,6 +205,7 @@ def motion_steps():
 def drawing_steps():
     boxes = (3, 2, 21, 9), (0, 0, 1, 1), (30, 17, 500, 500), (300, 2, 9, 9), (4, 100, 8, 8)
     fills = [step("fill", x=x, y=y, width=width, height=height) for x, y, width, height in boxes]
+    fills = [{**fill, "private": False} for fill in fills]
     fills += [{**fills[0], "color": [250, 90, 10]}]
     texts = [TEXT, {**TEXT, "x": 0, "y": 0, "scale": 1}, {**TEXT, "x": 120, "y": 30, "scale": 7}]
     for format in ("GREY", "BGR3"):
@@ -212,6 +214,25 @@ def drawing_steps():
     for drawing in (fills[-1], TEXT):
         chain = [TO_MASK, drawing, step("dilate"), drawing, step("gaussian")]
         yield f"{drawing['op']}-between-stencils", on_pictures(chain, "NV12")
+
+
+def patched_bases():
+    """A private fill shows in the pictures that later steps take from before it."""
+    patch = step("fill", x=7, y=3, width=21, height=9, color=[250, 90, 10])
+    early, mask = step("invert", name="early"), [step("sobel"), step("threshold", value=200)]
+    paint, keep = step("overlay", color=RED), [step("invert"), step("keep", base="early")]
+    turns = [step("rotate", degrees=90), step("flip", axis="vertical"), step("rotate", degrees=270)]
+    chains = {
+        "default": [patch, *mask, paint],
+        "not-private": [{**patch, "private": False}, *mask, paint],
+        "after-the-mask": [*mask, patch, {**patch, "x": 20, "color": RED}, paint],
+        "named": [early, step("gaussian", size=9), patch, *mask, *keep],
+        "turned": [early, turns[0], patch, *turns[1:], *mask, *keep],
+        "mirrored": [early, step("flip", axis="horizontal"), patch, *mask, *keep],
+    }
+    for name, chain in chains.items():
+        formats = "GREY", "YUYV", "RGGB"
+        yield f"patch-{name}", [Case(chain, format, 142, 90, "shapes") for format in formats]
 
 
 def exhaustive():
@@ -274,6 +295,7 @@ def random_chains(first_seed, lengths, names, table):
 
 
 STEPS = dict([*pointwise_steps(), *steps_on_masks(), *masked_steps(), *stencil_steps()])
+STEPS.update(patched_bases())
 STEPS["in_range-hsv-every-limit"] = list(hsv_limits())
 STEPS.update([*neighbourhood_steps(), *table_steps(), *motion_steps(), *drawing_steps()])
 STEPS.update(geometry_cases.steps())

@@ -33,6 +33,8 @@ def size_after(size, step):
 def refit_step(step, old, new, unit):
     if step["op"] == "undistort":
         return {**step, "camera_matrix": camera_matrix(*new)}
+    if step["op"] == "fill" and step.get("private", True):
+        return {**step, "x": step["x"] * new[0] // old[0], "y": step["y"] * new[1] // old[1]}
     if step["op"] not in ("crop", "resize"):
         return step
 

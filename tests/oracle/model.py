@@ -1,5 +1,7 @@
 """What each step means, in OpenCV's terms. Nothing here is derived from camchain's arithmetic."""
 
+import copy
+
 import cv2
 import numpy as np
 
@@ -49,6 +51,16 @@ def as_colour(picture):
     return picture if is_colour(picture) else cv2.cvtColor(picture, cv2.COLOR_GRAY2BGR)
 
 
+def number_pixels(picture):
+    height, width = picture.shape[:2]
+    return np.arange(height * width, dtype=np.int32).reshape(height, width)
+
+
+def paint_for(picture, color):
+    pixel = np.array([[color]], np.uint8)
+    return pixel if is_colour(picture) else cv2.cvtColor(pixel, cv2.COLOR_BGR2GRAY)
+
+
 def is_lively(picture):
     """Whether a picture has enough in it to show a fault: a flat one agrees with anything."""
     samples = picture[:, :, 1] if is_colour(picture) else picture
@@ -68,6 +80,9 @@ class Model:
         self.case, self.planes, self.backgrounds = case, planes, backgrounds
         self.picture = self.default_base = None
         self.named = {}
+        # For each name: which of its pixels each present one is; None once they are resampled.
+        self.origins = {}
+        self.mixes_places = False
         self.n_steps = 0
 
     def expect_camera(self):
@@ -95,10 +110,41 @@ class Model:
             self.learn_background(step.get("rate", 0.05))
         if step["op"] in GEOMETRY:
             self.default_base = picture
+            self.origins = {name: self.move(step, origin) for name, origin in self.origins.items()}
+        if "base" in step:
+            origin = self.origins[step["base"]]
+            self.mixes_places |= not np.array_equal(origin, number_pixels(picture))
+        if step["op"] == "fill" and step.get("private", True):
+            self.patch_bases(step)
         self.picture = picture
         self.n_steps += 1
         if "name" in step:
             self.named[step["name"]] = picture
+            self.origins[step["name"]] = number_pixels(picture)
+
+    def move(self, step, origin):
+        if origin is None or step["op"] in ("resize", "undistort"):
+            return None
+        mover = copy.copy(self)
+        mover.picture = origin
+        return mover.expect_step(step)[0]
+
+    def patch_bases(self, step):
+        area = np.s_[step["y"] :, step["x"] :], np.s_[: step["height"], : step["width"]]
+
+        def patched(picture, origin):
+            result = picture.copy()
+            rows, columns = np.unravel_index(origin[area[0]][area[1]].ravel(), picture.shape[:2])
+            result[rows, columns] = paint_for(picture, step.get("color", (0, 0, 0)))[0]
+            return result
+
+        self.default_base = patched(self.default_base, number_pixels(self.default_base))
+        for name, picture in self.named.items():
+            if self.origins[name] is not None:
+                self.named[name] = patched(picture, self.origins[name])
+
+    def can_take_a_patch(self):
+        return not self.mixes_places and all(self.origins[name] is not None for name in self.named)
 
     def expect_output(self, format):
         """An expectation for each of the format's components."""
@@ -234,13 +280,9 @@ class Model:
     def select(self, low=1, high=255, max_count=1000):
         return self.picture, 0
 
-    def paint(self, color):
-        pixel = np.array([[color]], np.uint8)
-        return pixel if is_colour(self.picture) else cv2.cvtColor(pixel, cv2.COLOR_BGR2GRAY)
-
-    def fill(self, x, y, width, height, color=(0, 0, 0)):
+    def fill(self, x, y, width, height, color=(0, 0, 0), private=True):
         picture = self.picture.copy()
-        picture[y : y + height, x : x + width] = self.paint(color)
+        picture[y : y + height, x : x + width] = paint_for(self.picture, color)
         return picture, 0
 
     def text(self, text, x, y, scale, color=None):

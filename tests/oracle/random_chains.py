@@ -131,7 +131,7 @@ def draw_motion(model, rng):
 def draw_drawing(model, rng):
     box, color = draw_box(model, rng, 0.1, 0.5), [rng.randrange(256) for _ in "BGR"]
     if rng.random() < 0.5:
-        return step("fill", **box, color=color)
+        return step("fill", **box, color=color, private=model.can_take_a_patch())
     return step("text", text="Gate 7", x=box["x"], y=box["y"], scale=rng.randint(1, 3), color=color)
 
 

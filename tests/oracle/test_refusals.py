@@ -5,10 +5,27 @@ import os
 import pytest
 
 from oracle.case import Case, step
+from oracle.geometry import lens
 from oracle.geometry_cases import crop
 from oracle.select_cases import select
 
+PATCH = step("fill", x=1, y=1, width=5, height=5)
 CHAINS = {
+    "patch-outside": ([{**PATCH, "x": 40}], "hides nothing, since the picture is 40x20"),
+    "patch-outside-a-crop": ([crop(0, 0, 9, 9), {**PATCH, "y": 9}], "hides nothing"),
+    "patch-after-blobs-and-a-lens": ([step("blobs"), lens(40, 20), PATCH], "before the undistort"),
+    "patch-on-a-base-before-a-lens": (
+        [step("invert", name="a"), lens(40, 20), PATCH, step("keep", base="a")],
+        "move that fill before the undistort",
+    ),
+    "patch-after-a-mirrored-base": (
+        [step("invert", name="a"), step("flip"), step("keep", base="a"), PATCH],
+        "name a base after the flip",
+    ),
+    "patches-without-number": (
+        [step("invert", name="a"), *[PATCH] * 12, *[step("keep", base="a")] * 11],
+        "more than 128 times",
+    ),
     "base-of-another-size": (
         [step("invert", name="big"), step("rotate", degrees=90), step("keep", base="big")],
         "big",
