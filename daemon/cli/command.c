@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "config/option-text.h"
+#include "config/warn.h"
 
 /* getopt_long() returns this plus the row, for a flag without a letter. */
 #define FIRST_LONG_CODE 256
@@ -160,6 +161,7 @@ int command_load_config(const Command *command, const char *path, const char *ba
         return r == -ENOMEM ? EXIT_FAILURE : EX_CONFIG;
     }
 
+    config_warn(path, *ret);
     if (backend)
         (*ret)->backend = (BackendChoice)choice;
     return EXIT_SUCCESS;

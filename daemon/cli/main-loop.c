@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <string.h>
 #include <sysexits.h>
 
 #include "base/clock.h"
@@ -14,11 +15,28 @@
 
 #define TICK NSEC_PER_SEC
 #define TICKS_PER_WATCHDOG 4
+/* Signals that wait for an answer. Any more get none, and their senders time out. */
+#define MAX_HANGUPS 16
+
+/* Why the file is to be read, from the weakest reason up. */
+typedef enum ReloadCause {
+    RELOAD_NONE,
+    RELOAD_RETRY,
+    RELOAD_SAVED,
+    RELOAD_SIGNAL,
+} ReloadCause;
 
 typedef struct Service {
     State state;
     Server *server;
     unsigned n_reloads;
+
+    /* One change runs at a time, so a reload may have to wait. */
+    ReloadCause due, running;
+    bool retries;   /* the file was refused for a cause that may pass */
+    Error reported; /* the refusal that was last logged */
+    struct signalfd_siginfo hangups[MAX_HANGUPS];
+    int n_hangups, n_answerable; /* the second came before the running reload began */
 
     sd_event *event;
     sd_event_source *tick;
@@ -34,8 +52,8 @@ static void update_status(Service *service)
     if (!file)
         return;
 
-    if (service->state.rejected.message[0])
-        fprintf(file, "config rejected: %s | ", service->state.rejected.message);
+    if (state_rejection(&service->state)[0])
+        fprintf(file, "config rejected: %s | ", state_rejection(&service->state));
     engine_describe(&service->state.engine, file);
     fleet_describe(&service->state.fleet, file);
     server_describe(service->server, file);
@@ -43,20 +61,98 @@ static void update_status(Service *service)
     notify_status(&service->notifier, status);
 }
 
-static void reload(void *userdata)
+static void request_reload(Service *service, ReloadCause cause)
+{
+    service->due = MAX(service->due, cause);
+    if (service->state.changing || service->due == RELOAD_NONE)
+        return;
+
+    service->running = service->due;
+    service->due = RELOAD_NONE;
+    if (service->running != RELOAD_SIGNAL && state_skip_reload(&service->state)) {
+        service->retries = false;
+        update_status(service);
+        return;
+    }
+
+    service->n_answerable = service->n_hangups;
+    if (service->running != RELOAD_RETRY)
+        notify_reloading();
+    state_reload(&service->state);
+}
+
+static bool may_pass(int code)
+{
+    static const int codes[] = {-EMFILE,     -ENFILE,        -ENOMEM,   -EAGAIN,
+                                -EADDRINUSE, -EADDRNOTAVAIL, -ETIMEDOUT};
+
+    for (size_t i = 0; i < ELEMENTSOF(codes); i++)
+        if (code == codes[i])
+            return true;
+    return false;
+}
+
+static void answer_hangups(Service *service)
+{
+    for (int i = 0; i < service->n_answerable; i++)
+        receipt_send(&service->hangups[i], &service->state.rejected);
+
+    service->n_hangups -= service->n_answerable;
+    memmove(service->hangups, service->hangups + service->n_answerable,
+            (size_t)service->n_hangups * sizeof(*service->hangups));
+    service->n_answerable = 0;
+}
+
+static void end_reload(Service *service, int result)
+{
+    const Error *rejected = &service->state.rejected;
+    bool is_retry = service->running == RELOAD_RETRY;
+
+    service->retries = may_pass(result);
+    if (result >= 0)
+        log_info("reloaded %s (reload %u)", service->state.path, ++service->n_reloads);
+    else if (!is_retry || strcmp(rejected->message, service->reported.message) != 0)
+        log_error("%s (the running config stays)%s", rejected->message,
+                  service->retries ? " (will keep trying)" : "");
+    service->reported = *rejected;
+
+    update_status(service);
+    if (!is_retry)
+        notify_ready();
+    answer_hangups(service);
+}
+
+static void on_change_ended(void *userdata, ChangeKind kind, int result, const Error *error)
 {
     Service *service = userdata;
 
-    notify_reloading();
-    if (state_reload(&service->state) < 0) {
-        log_error("%s (the running config stays)", service->state.rejected.message);
-    } else {
-        server_follow_config(service->server);
-        log_info("reloaded %s (reload %u)", service->state.path, ++service->n_reloads);
-    }
+    server_end_change(service->server, result, error);
+    if (kind == CHANGE_RELOAD)
+        end_reload(service, result);
+    request_reload(service, RELOAD_NONE);
+}
 
+static int on_reserve(void *userdata, const Config *next, Error *error)
+{
+    Service *service = userdata;
+
+    return server_reserve(service->server, next, error);
+}
+
+static void on_users_changed(void *userdata)
+{
+    Service *service = userdata;
+
+    server_follow_config(service->server);
     update_status(service);
-    notify_ready();
+    /* The config may have been refused for the sake of that file. */
+    if (service->state.rejected.message[0])
+        request_reload(service, RELOAD_RETRY);
+}
+
+static void on_config_saved(void *userdata)
+{
+    request_reload(userdata, RELOAD_SAVED);
 }
 
 static int on_hangup(_unused_ sd_event_source *source, const struct signalfd_siginfo *info,
@@ -64,8 +160,9 @@ static int on_hangup(_unused_ sd_event_source *source, const struct signalfd_sig
 {
     Service *service = userdata;
 
-    reload(service);
-    receipt_send(info, &service->state.rejected);
+    if (service->n_hangups < MAX_HANGUPS)
+        service->hangups[service->n_hangups++] = *info;
+    request_reload(service, RELOAD_SIGNAL);
     return 0;
 }
 
@@ -84,6 +181,8 @@ static int on_tick(sd_event_source *source, _unused_ uint64_t usec, void *userda
     notify_alive(&service->notifier, &service->state.fleet);
     state_tick(&service->state);
     server_tick(service->server);
+    if (service->retries && !service->state.changing)
+        request_reload(service, RELOAD_RETRY);
     update_status(service);
     sd_event_source_set_time(source, to_usec(now_nsec() + interval));
     return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
@@ -111,7 +210,7 @@ static int prepare_loop(Service *service)
         r = sd_event_add_time(service->event, &service->tick, CLOCK_MONOTONIC, 0, 1000, on_tick,
                               service);
     if (r >= 0)
-        r = file_watch_new(service->event, service->state.path, reload, service,
+        r = file_watch_new(service->event, service->state.path, on_config_saved, service,
                            &service->state.watch);
     return r;
 }
@@ -123,6 +222,7 @@ static int serve(Service *service, Error *error)
         return error_set_errno(error, r, "cannot set up the main loop");
 
     service->state.event = service->event;
+    service->state.hooks = (StateHooks){on_reserve, on_change_ended, on_users_changed, service};
     r = state_start(&service->state, error);
     if (r >= 0)
         r = server_new(&service->state, &service->server, error);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/bytes.h"
+#include "base/words.h"
 #include "config/lexer.h"
 
 #define MAX_FILE_SIZE 65536
@@ -35,16 +36,18 @@ static char *next_line(char **rest)
 _Static_assert(CREDENTIAL_SIZE == 256 && MAX_CREDENTIALS == 32, "the messages spell these out");
 
 /* Returns what is wrong with the line, or NULL. */
-static const char *add_line(char *line, Access *access)
+static const char *add_line(const char *line, Access *access)
 {
     if (line[0] == '\0' || line[0] == '#')
         return NULL;
 
-    const char *role = strsep(&line, BLANKS);
-    const char *secret = line ? trim(line) : "", *colon = strchr(secret, ':');
-    bool tunes = strcasecmp(role, "tune") == 0;
+    size_t length = strcspn(line, BLANKS);
+    Phrase role = phrase("%.*s", (int)length, line);
+    const char *secret = line + length + strspn(line + length, BLANKS);
+    const char *colon = strchr(secret, ':');
+    bool tunes = strcasecmp(role.text, "tune") == 0;
 
-    if ((!tunes && strcasecmp(role, "view") != 0) || !colon || colon == secret || !colon[1])
+    if ((!tunes && strcasecmp(role.text, "view") != 0) || !colon || colon == secret || !colon[1])
         return "a line must be " LINE_FORM;
     if (strlen(secret) >= CREDENTIAL_SIZE)
         return "a user and password have at most 255 bytes together";
@@ -61,30 +64,88 @@ static const char *add_line(char *line, Access *access)
     return NULL;
 }
 
-int credentials_read(const char *path, Access *access, Error *error)
+/* Returns the text, without a byte order mark. */
+static int read_text(const char *path, Bytes *bytes, char **ret, Error *error)
 {
-    _cleanup_(bytes_done) Bytes bytes = {0};
-
-    int r = bytes_read_path(&bytes, path, MAX_FILE_SIZE + 1);
+    int r = bytes_read_path(bytes, path, MAX_FILE_SIZE + 1);
     if (r < 0)
         return error_set_errno(error, r, "cannot read the credentials in %s", path);
 
-    char *rest = (char *)bytes.data;
-    if (bytes.size > MAX_FILE_SIZE)
+    char *text = (char *)bytes->data;
+    if (bytes->size > MAX_FILE_SIZE)
         return error_set(error, -EFBIG, "%s is too large; a list of credentials has at most %d KiB",
                          path, MAX_FILE_SIZE >> 10);
-    if (strlen(rest) != bytes.size)
+    if (strlen(text) != bytes->size)
         return error_set(error, -EINVAL, "%s is no list of credentials in UTF-8", path);
-    if (strncmp(rest, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
-        rest += strlen(BYTE_ORDER_MARK);
 
-    for (int number = 1; rest; number++) {
-        const char *fault = add_line(trim(next_line(&rest)), access);
-
-        if (fault)
-            return error_set(error, -EINVAL, "%s, line %d: %s", path, number, fault);
-    }
-    if (access->n_credentials == 0)
-        return error_set(error, -EINVAL, "%s names no user; add a line " LINE_FORM, path);
+    bool marked = strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0;
+    *ret = marked ? text + strlen(BYTE_ORDER_MARK) : text;
     return 0;
+}
+
+static bool names_user(const char *line, const Credential *credential)
+{
+    size_t length = strcspn(credential->secret, ":");
+
+    for (const char *word = line; *word; word += strspn(word, BLANKS)) {
+        if (strncmp(word, credential->secret, length) == 0 && strchr(":" BLANKS, word[length]))
+            return true;
+        word += strcspn(word, BLANKS);
+    }
+    return false;
+}
+
+/* Goes on after a wrong line, and marks the users of `known` that such a line names. */
+static int read_users(const char *path, Access *access, const Access *known, bool *named,
+                      Error *error)
+{
+    _cleanup_(bytes_done) Bytes bytes = {0};
+    char *rest = NULL;
+
+    int r = read_text(path, &bytes, &rest, error);
+    for (int number = 1; rest; number++) {
+        const char *line = trim(next_line(&rest)), *fault = add_line(line, access);
+
+        if (fault && r >= 0)
+            r = error_set(error, -EINVAL, "%s, line %d: %s", path, number, fault);
+        for (int i = 0; fault && known && i < known->n_credentials; i++)
+            named[i] |= names_user(line, &known->credentials[i]);
+    }
+    if (r >= 0 && access->n_credentials == 0)
+        return error_set(error, -EINVAL, "%s names no user; add a line " LINE_FORM, path);
+    return r;
+}
+
+int credentials_read(const char *path, Access *access, Error *error)
+{
+    return read_users(path, access, NULL, NULL, error);
+}
+
+static Role find_role(const Access *access, const char *secret)
+{
+    for (int i = 0; i < access->n_credentials; i++)
+        if (strcmp(access->credentials[i].secret, secret) == 0)
+            return access->credentials[i].role;
+    return ROLE_NONE;
+}
+
+int credentials_refresh(const char *path, Access *access, Error *error)
+{
+    bool named[MAX_CREDENTIALS] = {false};
+    Access listed = {0}, kept = {0};
+
+    int r = read_users(path, &listed, access, named, error);
+    for (int i = 0; r < 0 && i < access->n_credentials; i++) {
+        Credential user = access->credentials[i];
+
+        if (!named[i])
+            user.role = MIN(user.role, find_role(&listed, user.secret));
+        if (user.role != ROLE_NONE)
+            kept.credentials[kept.n_credentials++] = user;
+    }
+
+    const Access *users = r < 0 ? &kept : &listed;
+    access->n_credentials = users->n_credentials;
+    memcpy(access->credentials, users->credentials, sizeof(access->credentials));
+    return r;
 }

@@ -6,3 +6,7 @@
 
 /* Adds them to `access`. A failure's message names the file and line, and never quotes it. */
 int credentials_read(const char *path, Access *access, Error *error);
+
+/* Replaces the users in `access`. After a failure no user has been added, and only those stay whom
+ * the file still has with their password, or on a line that is wrong. */
+int credentials_refresh(const char *path, Access *access, Error *error);

@@ -39,6 +39,7 @@ typedef union Address {
 typedef struct Access {
     Address address;
     bool is_public;
+    bool is_open; /* neither public nor with credentials, so only this machine can connect */
     int n_credentials;
     Credential credentials[MAX_CREDENTIALS];
     HostNames hosts, origins;

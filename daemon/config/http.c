@@ -133,9 +133,12 @@ int http_settings_read(const config_setting_t *group, const char *config_path,
     if (r < 0)
         return r;
 
-    if (settings->credentials_path[0] &&
-        credentials_read(settings->credentials_path, &settings->access, error) < 0)
-        return error_at(error, setting_line(config_setting_get_member(group, "credentials")), "%s",
-                        error->message);
+    if (settings->credentials_path[0])
+        r = credentials_read(settings->credentials_path, &settings->access, error);
+    if (r < 0) {
+        error->line = setting_line(config_setting_get_member(group, "credentials"));
+        return r;
+    }
+    settings->access.is_open = !settings->credentials_path[0] && !settings->access.is_public;
     return read_listen(group, &settings->access, error);
 }

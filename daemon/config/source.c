@@ -145,12 +145,21 @@ static int read_values(const config_setting_t *group, const char *config_path,
     Phrase misplaced =
         phrase("is for a device, but this source is a %s; remove it", kind_name((int)source->kind));
 
-    bool is_live = source->kind == SOURCE_DEVICE || source->kind == SOURCE_PLUGIN;
-    if (is_live)
+    /* A file with a format may be a FIFO, whose writer can stall. */
+    static const char *const controls[] = {"controls", NULL};
+    bool is_file = source->kind == SOURCE_FILE;
+    bool can_stall = is_file ? config_setting_get_member(group, "format") != NULL
+                             : source->kind != SOURCE_PATTERN;
+
+    if (can_stall)
         schema.others = device_setting_names;
 
-    int r = is_live ? device_settings_read(group, source, error)
-                    : group_refuse_any(group, device_setting_names, misplaced.text, error);
+    int r = is_file || !can_stall
+                ? group_refuse_any(group, can_stall ? controls : device_setting_names,
+                                   misplaced.text, error)
+                : 0;
+    if (r >= 0)
+        r = device_settings_read(group, source, error);
     if (r < 0)
         return r;
     return group_read(group, &schema, config_path, source, error);

@@ -114,25 +114,31 @@ static json_t *output_json(const CameraConfig *camera, const ImageSpec *input)
 }
 
 /* The size of the picture that goes into each step. */
-static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input)
+static json_t *sizes_json(const Chain *chain, const ImageSpec *input)
 {
-    json_auto_t *sizes = json_array();
-    Error unsuited;
+    Size sizes[MAX_STEPS + 1];
 
-    for (int step = 0; step < camera->chain.n_steps;) {
-        _cleanup_free_ Plan *plan = NULL;
-        Views views = {0};
+    if (!input->format)
+        return json_null();
 
-        for (; views.count < MAX_VIEWS && step < camera->chain.n_steps; step++)
-            views.list[views.count++] = step ? step - 1 : VIEW_SOURCE;
-        if (!input->format || worker_plan(camera, input, &views, &plan, &unsuited) < 0)
-            return json_null();
+    json_t *list = json_array();
+    chain_sizes(chain, (Size){input->width, input->height}, sizes);
+    for (int i = 0; i < chain->n_steps; i++)
+        json_array_append_new(
+            list, json_pack("{si si}", "width", sizes[i].width, "height", sizes[i].height));
+    return list;
+}
 
-        for (int i = BUFFER_FIRST_VIEW; i < plan_first_scratch(plan); i++)
-            json_array_append_new(sizes, json_pack("{si si}", "width", plan->buffers[i].width,
-                                                   "height", plan->buffers[i].height));
-    }
-    return json_incref(sizes);
+/* As the parameter `view` spells them. */
+static json_t *private_views_json(const CameraConfig *camera)
+{
+    json_t *views = json_array();
+
+    if (view_is_private(camera, VIEW_SOURCE))
+        json_array_append_new(views, json_string("source"));
+    for (int step = 0; view_is_private(camera, step); step++)
+        json_array_append_new(views, json_string(phrase("%d", step).text));
+    return views;
 }
 
 static json_t *camera_json(const Request *request, const CameraConfig *camera)
@@ -147,7 +153,7 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
     }
 
     // clang-format off
-    return json_pack("{ss ss so sf sf si ss so so so so s{so so}}",
+    return json_pack("{ss ss so sf sf si ss so so so so so s{so so}}",
         "name", camera->name,
         "state", camera_state_name(status.state),
         "problem", json_text(status.problem),
@@ -157,7 +163,8 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
         "source", source_kind_options[camera->source.kind][0].name,
         "input", spec_json(&status.input),
         "output", output_json(camera, &status.expected),
-        "sizes", sizes_json(camera, &status.expected),
+        "sizes", sizes_json(&camera->chain, &status.expected),
+        "private_views", private_views_json(camera),
         "chain", chain,
         "unsaved", "chain", unsaved, "controls", unsaved_controls(&saved->source, &camera->source));
     // clang-format on
@@ -200,8 +207,8 @@ MhdResult get_status(Request *request)
         "unsaved", state->tuned != NULL,
         "superseded", state->superseded,
         /* The message quotes from the file, which is not a mere viewer's to read. */
-        "rejected", json_text(tunes || !state->rejected.message[0]
-                                  ? state->rejected.message : "the log says what is wrong")));
+        "rejected", json_text(tunes || !state_rejection(state)[0]
+                                  ? state_rejection(state) : "the log says what is wrong")));
     // clang-format on
 }
 

@@ -124,15 +124,26 @@ static Role authenticate(const Request *request, const Access *access)
     return match_secret(access, secret);
 }
 
+/* Its connection then comes from this machine, but the caller need not. */
+static bool is_proxied(const Request *request, const Access *access)
+{
+    static const char *const marks[] = {"Forwarded", "X-Forwarded-For", "X-Real-IP", "Via"};
+    const char *host = request_header(request, "Host");
+
+    for (size_t i = 0; i < ELEMENTSOF(marks); i++)
+        if (request_header(request, marks[i]))
+            return true;
+    return host && is_listed(&access->hosts, host_name(host).text);
+}
+
 int guard_inspect(Request *request, const Access *access, Error *error)
 {
     int r = check_site(request, access, error);
     if (r < 0)
         return r;
 
-    /* The config allows neither credentials nor `public` only on a loopback address. */
-    if (access->n_credentials == 0 && !access->is_public)
-        request->role = ROLE_TUNE;
+    if (access->is_open)
+        request->role = is_proxied(request, access) ? ROLE_VIEW : ROLE_TUNE;
     else
         request->role = authenticate(request, access) ?: access->is_public ? ROLE_VIEW : ROLE_NONE;
     return 0;
@@ -151,7 +162,11 @@ MhdResult guard_refuse(Request *request, const Access *access, Role needed)
 {
     bool is_viewer = authenticate(request, access) == ROLE_VIEW;
 
-    if (!guard_has_role(access, needed))
+    if (access->is_open)
+        return refuse(
+            request, MHD_HTTP_FORBIDDEN,
+            "tuning through a proxy takes a tune user; add credentials to the http group");
+    if (needed == ROLE_TUNE && !guard_has_role(access, needed))
         return refuse(request, MHD_HTTP_FORBIDDEN,
                       "this server is for viewing only: its credentials have no tune user");
     if (is_viewer && strcmp(request->method, MHD_HTTP_METHOD_GET) != 0)

@@ -30,7 +30,7 @@ static int ask_device(void *userdata, _unused_ Error *error)
 
 static void resume_askers(Inquiry *inquiry, json_t *controls)
 {
-    for (Request *asker = TAKE_PTR(inquiry->askers); asker; asker = asker->next_asker) {
+    for (Request *asker = TAKE_PTR(inquiry->askers); asker; asker = asker->next_waiting) {
         asker->controls = json_incref(controls);
         inquiry->owner->resumed = true;
         MHD_resume_connection(asker->connection);
@@ -99,7 +99,7 @@ int inquiries_join(Inquiries *inquiries, const char *device, Request *request, E
         return error_set(error, -ETIMEDOUT, "%s has not told its controls in %d s", device,
                          PATIENCE_SEC);
 
-    request->next_asker = inquiry->askers;
+    request->next_waiting = inquiry->askers;
     inquiry->askers = request;
     MHD_suspend_connection(request->connection);
     return 0;

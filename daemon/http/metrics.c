@@ -9,7 +9,7 @@
 
 typedef struct Figures {
     CameraStatus status;
-    uint64_t up, frames_in, viewers;
+    uint64_t up, healthy, frames_in, viewers;
 } Figures;
 
 #define AT(member) offsetof(Figures, member)
@@ -21,6 +21,13 @@ static const struct Metric {
     const char *type, *help;
 } metrics[] = {
     {"camera_up", "", AT(up), "gauge", "1 while frames flow."},
+    {"camera_healthy", "", AT(healthy), "gauge", "1 while it streams or rests without a problem."},
+    {"camera_problem", ",part=\"source\"", AT(status.failing[PART_SOURCE]), "gauge",
+     "1 while this part does not do what the config says."},
+    {"camera_problem", ",part=\"chain\"", AT(status.failing[PART_CHAIN]), NULL, NULL},
+    {"camera_problem", ",part=\"loopback\"", AT(status.failing[PART_LOOPBACK]), NULL, NULL},
+    {"camera_problem", ",part=\"snapshot\"", AT(status.failing[PART_SNAPSHOT]), NULL, NULL},
+    {"camera_problem", ",part=\"http\"", AT(status.failing[PART_HTTP]), NULL, NULL},
     {"viewers", "", AT(viewers), "gauge", "Open streams."},
     {"frames_in_total", "", AT(frames_in), "counter", "Frames that the source delivered."},
     {"frames_processed_total", "", AT(status.statistics.processed), "counter",
@@ -143,11 +150,17 @@ static void write_findings(FILE *file, const Config *config, const Figures *figu
     }
 }
 
+static bool is_healthy(const CameraStatus *status)
+{
+    return status->state == CAMERA_STREAMING || status->state == CAMERA_RESTING;
+}
+
 static Figures gather(const Request *request, const char *camera)
 {
     Figures figures = {.status = fleet_status(&request->state->fleet, camera)};
 
-    figures.up = figures.status.state == CAMERA_STREAMING;
+    figures.up = figures.status.flowing;
+    figures.healthy = is_healthy(&figures.status);
     if (!figures.up)
         figures.status.statistics.found = (ResultsSummary){0};
     figures.frames_in = statistics_frames_in(&figures.status.statistics);
@@ -166,7 +179,7 @@ static void write_metrics(const Request *request, FILE *file)
     fprintf(file, "camchain_backend_info{backend=\"%s\"} 1\n",
             state->engine.backend ? state->engine.backend->name : "none");
     write_family(file, "config_rejected", "gauge", "1 while the file is not the running config.");
-    fprintf(file, "camchain_config_rejected %d\n", state->rejected.message[0] != '\0');
+    fprintf(file, "camchain_config_rejected %d\n", state_rejection(state)[0] != '\0');
 
     for (int i = 0; i < config->n_cameras; i++)
         figures[i] = gather(request, config->cameras[i].name);
@@ -195,9 +208,8 @@ MhdResult get_health(Request *request)
     for (int i = 0; i < config->n_cameras; i++) {
         const char *name = config->cameras[i].name;
         CameraStatus status = fleet_status(&request->state->fleet, name);
-        bool working = status.state == CAMERA_STREAMING || status.state == CAMERA_RESTING;
 
-        if (!working || status.problem[0])
+        if (!is_healthy(&status))
             return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s: %s", name,
                           status.problem[0] ? status.problem : camera_state_name(status.state));
     }

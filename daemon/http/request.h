@@ -15,6 +15,7 @@ typedef int MhdResult;
 #define MAX_BODY_SIZE 16384
 #define HTTP_PAYLOAD_TOO_LARGE 413
 
+typedef struct Changes Changes;
 typedef struct Inquiries Inquiries;
 typedef struct Theatre Theatre;
 typedef struct Viewer Viewer;
@@ -24,6 +25,7 @@ typedef struct Request {
     State *state;
     Theatre *theatre;
     Inquiries *inquiries;
+    Changes *changes;
 
     const char *method, *path;
     Role role;
@@ -40,8 +42,11 @@ typedef struct Request {
 
     /* What a suspended request waits with. */
     Viewer *viewer;
-    struct Request *next_asker;
+    struct Request *next_waiting;
     json_t *controls;
+    bool change_ended;
+    int change_result;
+    Error change_error;
 } Request;
 
 typedef MhdResult Handler(Request *request);

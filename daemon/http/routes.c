@@ -17,6 +17,7 @@ static const struct Route {
     {"GET", "/cameras/%/stream.mjpg", ROLE_VIEW, get_stream},
     {"GET", "/cameras/%/snapshot.jpg", ROLE_VIEW, get_snapshot},
     {"GET", "/cameras/%/results", ROLE_VIEW, get_results},
+    {"GET", "/cameras/%/results.json", ROLE_VIEW, get_newest_results},
     {"GET", "/api/status", ROLE_VIEW, get_status},
     {"GET", "/api/cameras", ROLE_VIEW, get_cameras},
     {"GET", "/api/cameras/%", ROLE_VIEW, get_camera},
@@ -29,6 +30,8 @@ static const struct Route {
     {"POST", "/api/save", ROLE_TUNE, post_save},
     {"POST", "/api/revert", ROLE_TUNE, post_revert},
     {"GET", "/api/login", ROLE_TUNE, get_status},
+    /* A browser then sends the password unasked to every path beside and below this one. */
+    {"GET", "/login", ROLE_TUNE, get_status},
 };
 
 typedef struct Match {

@@ -1,11 +1,13 @@
 #include "http/server.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "http/changes.h"
 #include "http/inquiry.h"
 #include "http/listener.h"
 #include "http/peers.h"
@@ -15,17 +17,23 @@
 #define MAX_CONNECTIONS (MAX_VIEWERS + 2U * MAX_WAITING_PEERS)
 #define THEATRE_TICK (250 * NSEC_PER_MSEC)
 
+typedef struct Listener {
+    int fd; /* or -1 */
+    Phrase url;
+} Listener;
+
 struct Server {
     State *state;
     Access access; /* that it was started with */
     Retry retry;
-    Phrase url;
+    Listener listener, reserved; /* the first outlasts a change of the users */
 
     struct MHD_Daemon *daemon; /* NULL while it does not listen */
     sd_event_source *events, *timer;
     int64_t theatre_due;
     Theatre theatre;
     Inquiries inquiries;
+    Changes changes;
     Peers peers;
 };
 
@@ -49,6 +57,7 @@ static MhdResult begin_request(Server *server, struct MHD_Connection *connection
     request->state = server->state;
     request->theatre = &server->theatre;
     request->inquiries = &server->inquiries;
+    request->changes = &server->changes;
     return declared_length(request) > MAX_BODY_SIZE ? refuse_body(request) : MHD_YES;
 }
 
@@ -102,7 +111,7 @@ static int run_daemon(Server *server)
         theatre_tick(&server->theatre);
         server->theatre_due = now_nsec() + THEATRE_TICK;
     }
-    server->theatre.resumed = server->inquiries.resumed = false;
+    server->theatre.resumed = server->inquiries.resumed = server->changes.resumed = false;
     MHD_run(server->daemon);
     return 0;
 }
@@ -125,7 +134,7 @@ static int set_timer(_unused_ sd_event_source *source, void *userdata)
     int64_t due = server->theatre.channels ? server->theatre_due : NEVER;
     MHD_UNSIGNED_LONG_LONG msec;
 
-    if (server->theatre.resumed || server->inquiries.resumed)
+    if (server->theatre.resumed || server->inquiries.resumed || server->changes.resumed)
         due = 0;
     else if (MHD_get_timeout(server->daemon, &msec) == MHD_YES)
         due = MIN(due, msec ? now_nsec() + (int64_t)msec * NSEC_PER_MSEC : 0);
@@ -143,6 +152,7 @@ static void stop(Server *server)
     /* The daemon cannot stop with a connection suspended. */
     theatre_dismiss_all(&server->theatre);
     inquiries_dismiss_all(&server->inquiries);
+    changes_end(&server->changes, -ECANCELED, &(Error){.message = "the server restarts"});
     if (server->daemon)
         MHD_stop_daemon(TAKE_PTR(server->daemon));
     theatre_done(&server->theatre);
@@ -171,9 +181,16 @@ static ino_t identify(int fd)
 
 static int start(Server *server, Error *error)
 {
-    _cleanup_close_ int fd = listener_open(&server->access.address, &server->url, error);
+    Listener *listener = &server->listener;
+
+    if (listener->fd < 0)
+        listener->fd = listener_open(&server->access.address, -1, &listener->url, error);
+    if (listener->fd < 0)
+        return take_fd(&listener->fd);
+
+    _cleanup_close_ int fd = fcntl(listener->fd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0)
-        return fd;
+        return error_set_errno(error, -errno, "cannot serve %s", listener->url.text);
 
     ino_t identity = identify(fd);
     unsigned flags = MHD_USE_EPOLL | MHD_ALLOW_SUSPEND_RESUME |
@@ -193,12 +210,12 @@ static int start(Server *server, Error *error)
     if (server->daemon || identify(fd) != identity)
         take_fd(&fd);
     if (!server->daemon)
-        return error_set(error, -EIO, "libmicrohttpd cannot serve %s", server->url.text);
+        return error_set(error, -EIO, "libmicrohttpd cannot serve %s", server->listener.url.text);
 
     int r = attach(server);
     if (r < 0) {
         stop(server);
-        return error_set_errno(error, r, "cannot serve %s", server->url.text);
+        return error_set_errno(error, r, "cannot serve %s", server->listener.url.text);
     }
     return 0;
 }
@@ -215,7 +232,31 @@ static void keep_listening(Server *server)
         return;
     }
     retry_succeeded(&server->retry);
-    log_info("serving %s", server->url.text);
+    log_info("serving %s", server->listener.url.text);
+}
+
+static void listener_close(Listener *listener)
+{
+    closep(&listener->fd);
+    listener->fd = -1;
+}
+
+static bool is_same_address(const Address *a, const Address *b)
+{
+    // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): see Access
+    return memcmp(a, b, sizeof(*a)) == 0;
+}
+
+int server_reserve(Server *server, const Config *next, Error *error)
+{
+    const Address *address = &next->http.access.address;
+    Listener *reserved = &server->reserved;
+
+    if (!next->http.enabled || is_same_address(address, &server->access.address))
+        return 0;
+
+    reserved->fd = listener_open(address, server->listener.fd, &reserved->url, error);
+    return reserved->fd < 0 ? take_fd(&reserved->fd) : 0;
 }
 
 void server_follow_config(Server *server)
@@ -226,11 +267,23 @@ void server_follow_config(Server *server)
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): see Access
     if (memcmp(&server->access, access, sizeof(*access)) != 0) {
         stop(server);
+        if (!is_same_address(&access->address, &server->access.address)) {
+            listener_close(&server->listener);
+            server->listener = server->reserved;
+            server->reserved.fd = -1;
+        }
         memcpy(&server->access, access, sizeof(*access));
         server->retry = (Retry){0};
     }
     theatre_follow_config(&server->theatre);
     keep_listening(server);
+}
+
+void server_end_change(Server *server, int result, const Error *error)
+{
+    changes_end(&server->changes, result, error);
+    server_follow_config(server);
+    listener_close(&server->reserved);
 }
 
 void server_tick(Server *server)
@@ -248,7 +301,7 @@ void server_tick(Server *server)
 void server_describe(const Server *server, FILE *file)
 {
     if (server->daemon || retry_problem(&server->retry))
-        fprintf(file, " | %s", retry_problem(&server->retry) ?: server->url.text);
+        fprintf(file, " | %s", retry_problem(&server->retry) ?: server->listener.url.text);
 }
 
 int server_new(State *state, Server **ret, Error *error)
@@ -258,6 +311,7 @@ int server_new(State *state, Server **ret, Error *error)
         return error_oom(error);
 
     server->state = server->theatre.state = state;
+    server->listener.fd = server->reserved.fd = -1;
     server->inquiries.event = state->event;
     server_follow_config(server);
     *ret = server;
@@ -270,6 +324,8 @@ void server_free(Server *server)
         return;
 
     stop(server);
+    listener_close(&server->listener);
+    listener_close(&server->reserved);
     inquiries_done(&server->inquiries);
     free(server);
 }

@@ -1,5 +1,6 @@
 /* The HTTP server: libmicrohttpd, run from the main loop. It listens while the config has an http
- * group. An address that cannot be had is logged and tried again, while the cameras run on. */
+ * group. An address that cannot be had at the start is logged and tried again, while the cameras
+ * run on. */
 #pragma once
 
 #include "service/state.h"
@@ -11,8 +12,15 @@ int server_new(State *state, Server **ret, Error *error);
 void server_free(Server *server);
 DEFINE_CLEANUP(Server *, server_free)
 
-/* After a reload. Connections stay unless the address or the rules for access have changed. */
+/* Takes the address of a config that is being tried, if that is a new one. */
+int server_reserve(Server *server, const Config *next, Error *error);
+
+/* Connections stay unless the address or the rules for access have changed. */
 void server_follow_config(Server *server);
+
+/* The same after a change. It also answers the requests that wait for that, and gives up an address
+ * that was reserved in vain. */
+void server_end_change(Server *server, int result, const Error *error);
 
 /* Call it about once a second. */
 void server_tick(Server *server);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "chain/privacy.h"
 
 /* Snapshots in a row, or a page that reloads, keep their channel and so need no new pipeline. */
 #define LINGER (3 * NSEC_PER_SEC)
@@ -16,6 +17,7 @@ struct Channel {
     Channel *next;
     char camera[NAME_SIZE];
     Stream *stream;
+    uint64_t patches; /* the privacy_hash() of the camera's chain */
     sd_event_source *news;
     Viewer *viewers;
     int64_t empty_since;
@@ -64,12 +66,66 @@ static void dismiss(Viewer *viewer)
     resume(viewer);
 }
 
+static int socket_of(const Viewer *viewer)
+{
+    const union MHD_ConnectionInfo *info =
+        MHD_get_connection_info(viewer->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
+
+    return info ? info->connect_fd : -1;
+}
+
+static void drop(Viewer *viewer)
+{
+    stream_give_back(viewer->channel->stream, TAKE_PTR(viewer->part));
+    viewer->dropped = true;
+    dismiss(viewer);
+    shutdown(socket_of(viewer), SHUT_RDWR);
+}
+
+/* The newest part in flight that is older than the one with this serial, or NULL. */
+static const Part *find_older_part(const Channel *channel, uint64_t serial)
+{
+    const Part *found = NULL;
+
+    for (const Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
+        if (viewer->part && viewer->part->serial < serial &&
+            (!found || viewer->part->serial > found->serial))
+            found = viewer->part;
+    return found;
+}
+
+static size_t sum_parts(const Channel *channel)
+{
+    size_t bytes = 0;
+
+    for (const Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
+        bytes += viewer->part ? viewer->part->size : 0;
+    return bytes;
+}
+
+/* Viewers that share a part count it once, and the newest in flight is kept whatever its size. */
+static void drop_slowest(const Channel *channel)
+{
+    if (sum_parts(channel) <= MAX_BYTES_IN_FLIGHT)
+        return;
+
+    const Part *part = find_older_part(channel, UINT64_MAX);
+    for (size_t bytes = 0; part && bytes <= MAX_BYTES_IN_FLIGHT; bytes += part ? part->size : 0)
+        part = find_older_part(channel, part->serial);
+
+    uint64_t serial = part ? part->serial : 0;
+    for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
+        if (viewer->part && viewer->part->serial <= serial)
+            drop(viewer);
+}
+
 static int on_news(_unused_ sd_event_source *source, _unused_ int fd, _unused_ uint32_t events,
                    void *userdata)
 {
     const Channel *channel = userdata;
 
     stream_acknowledge(channel->stream);
+    drop_slowest(channel);
     for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
         resume(viewer);
     return 0;
@@ -142,9 +198,17 @@ static int open_channel(Theatre *theatre, const char *camera, int view, Channel 
     return 0;
 }
 
-int theatre_admit(Theatre *theatre, const char *camera, int view, struct MHD_Connection *connection,
-                  Viewer **ret, Error *error)
+bool view_is_private(const CameraConfig *camera, int view)
 {
+    int position = view == VIEW_SOURCE ? 0 : view + 1;
+
+    return view != VIEW_RESULT && view != VIEW_EVENTS &&
+           position < privacy_first_public(&camera->chain);
+}
+
+int theatre_admit(Request *request, int view, Error *error)
+{
+    Theatre *theatre = request->theatre;
     int limit = state_config(theatre->state)->http.max_viewers;
     Channel *channel;
 
@@ -152,9 +216,10 @@ int theatre_admit(Theatre *theatre, const char *camera, int view, struct MHD_Con
         return error_set(error, -EUSERS, "there are %d viewers already, which is max_viewers",
                          limit);
 
-    int r = open_channel(theatre, camera, view, &channel, error);
+    int r = open_channel(theatre, request->camera->name, view, &channel, error);
     if (r < 0)
         return r;
+    channel->patches = privacy_hash(&request->camera->chain);
 
     Viewer *viewer = malloc(sizeof(*viewer));
     if (!viewer)
@@ -162,11 +227,12 @@ int theatre_admit(Theatre *theatre, const char *camera, int view, struct MHD_Con
 
     *viewer = (Viewer){.channel = channel,
                        .next = channel->viewers,
-                       .connection = connection,
+                       .connection = request->connection,
+                       .role = request->role,
                        .due = now_nsec(),
                        .restless_at = NEVER,
                        .tail = ""};
-    *ret = channel->viewers = viewer;
+    request->viewer = channel->viewers = viewer;
     theatre->n_viewers++;
     update_demand(channel);
     return 0;
@@ -194,19 +260,24 @@ void theatre_follow_config(Theatre *theatre)
     for (Channel *channel = theatre->channels; channel; channel = channel->next) {
         const CameraConfig *camera =
             config_find_camera(state_config(theatre->state), channel->camera);
+        int view = stream_view(channel->stream);
 
-        if (!camera || stream_view(channel->stream) >= camera->chain.n_steps)
+        if (!camera || view >= camera->chain.n_steps) {
             orphan(channel);
+            continue;
+        }
+
+        channel->patches = privacy_hash(&camera->chain);
+        for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
+            if (viewer->role < ROLE_TUNE && view_is_private(camera, view))
+                dismiss(viewer);
     }
 }
 
 /* libmicrohttpd does not watch a suspended connection. */
 static bool has_hung_up(const Viewer *viewer)
 {
-    const union MHD_ConnectionInfo *info =
-        MHD_get_connection_info(viewer->connection, MHD_CONNECTION_INFO_CONNECTION_FD);
-    struct pollfd peer = {.fd = info ? info->connect_fd : -1,
-                          .events = viewer->wants_one ? 0 : POLLRDHUP};
+    struct pollfd peer = {.fd = socket_of(viewer), .events = viewer->wants_one ? 0 : POLLRDHUP};
 
     return poll(&peer, 1, 0) > 0;
 }
@@ -219,7 +290,7 @@ void theatre_tick(Theatre *theatre)
         for (Viewer *viewer = (*link)->viewers; viewer; viewer = viewer->next)
             if (viewer->suspended && has_hung_up(viewer))
                 dismiss(viewer);
-            else if (now >= viewer->restless_at)
+            else if (now >= viewer->restless_at || viewer->wants_one)
                 resume(viewer);
 
         if (!(*link)->viewers && ((*link)->orphaned || now - (*link)->empty_since > LINGER))
@@ -262,12 +333,34 @@ static void count_part(Viewer *viewer, const Part *part)
     update_demand(viewer->channel);
 }
 
+void viewer_ask_for_results(Viewer *viewer, uint64_t sequence)
+{
+    viewer->due = 0;
+    viewer->sequence = sequence;
+    update_demand(viewer->channel);
+    tell_camera(viewer->channel->theatre, viewer->channel->camera);
+}
+
+void viewer_finish(Viewer *viewer)
+{
+    viewer->due = viewer->restless_at = NEVER;
+    update_demand(viewer->channel);
+}
+
+static bool may_send(const Viewer *viewer, const FrameStamp *stamp)
+{
+    return !viewer->dismissed && stamp->sequence >= viewer->sequence &&
+           (stamp->filler || privacy_allows(viewer->channel->patches, stamp->patches));
+}
+
 bool viewer_advance(Viewer *viewer, bool repeat)
 {
     Stream *stream = viewer->channel->stream;
     const Part *newest = stream_take(stream);
 
     stream_give_back(stream, TAKE_PTR(viewer->part));
+    if (newest && !may_send(viewer, &newest->stamp))
+        stream_give_back(stream, TAKE_PTR(newest));
     if (newest && newest->serial != viewer->serial && newest->stamp.captured >= viewer->due)
         count_part(viewer, newest);
     else if (!repeat || viewer->serial == 0)

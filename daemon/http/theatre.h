@@ -4,6 +4,10 @@
 
 #include "http/request.h"
 
+/* Of one channel's earlier parts that viewers are still being sent. Past it, the slowest are
+ * dropped. */
+#define MAX_BYTES_IN_FLIGHT (64 << 20)
+
 typedef struct Channel Channel;
 
 /* Set `state`, and zero the rest. */
@@ -19,15 +23,20 @@ struct Viewer {
     Channel *channel;
     Viewer *next;
     struct MHD_Connection *connection;
+    Role role;
     bool suspended;
-    bool dismissed;      /* its camera, step, peer or server is gone, and it must end */
+    bool dismissed;      /* its camera, step, right, peer or server is gone, and it must end */
+    bool dropped;        /* the same, in the middle of a part, which it no longer has */
     int64_t interval;    /* the least time between its frames */
     int64_t due;         /* the earliest capture time that it wants */
+    uint64_t sequence;   /* and the lowest sequence */
     int64_t restless_at; /* when it is resumed, new part or not */
     uint64_t serial;     /* of the last part that it took */
     const Part *part;    /* in flight */
 
-    bool wants_one; /* and may have closed its sending side, as a script's client does */
+    /* It may have closed its sending side, as a script's client does. Each tick resumes it, to look
+     * at its camera's state. */
+    bool wants_one;
 
     /* The text that goes before and after that part, and how much of the three is sent. */
     char head[256];
@@ -35,13 +44,16 @@ struct Viewer {
     size_t sent;
 };
 
-/* Fails with -EUSERS where there are too many viewers or views. */
-int theatre_admit(Theatre *theatre, const char *camera, int view, struct MHD_Connection *connection,
-                  Viewer **ret, Error *error);
+/* Whether the view shows what a privacy patch covers. */
+bool view_is_private(const CameraConfig *camera, int view);
+
+/* Gives the request its `viewer`. Fails with -EUSERS where there are too many viewers or views. */
+int theatre_admit(Request *request, int view, Error *error);
 
 int theatre_count_viewers(const Theatre *theatre, const char *camera);
 
-/* Dismisses the viewers of cameras and steps that the config no longer has. */
+/* Dismisses the viewers of cameras and steps that the config no longer has, or no longer lets them
+ * see. From now on no viewer gets a part that lacks the config's privacy patches. */
 void theatre_follow_config(Theatre *theatre);
 
 /* Call it a few times a second while there are channels. */
@@ -52,6 +64,13 @@ void theatre_dismiss_all(Theatre *theatre);
 void theatre_done(Theatre *theatre);
 
 int viewer_view(const Viewer *viewer);
+
+/* Makes it want the newest results, also of a frame from before it came, if that has at least this
+ * sequence. */
+void viewer_ask_for_results(Viewer *viewer, uint64_t sequence);
+
+/* It wants no more than the part that it has. */
+void viewer_finish(Viewer *viewer);
 
 /* Gives up `part` for the newest, if that is due or `repeat` is set. Returns whether it has one. */
 bool viewer_advance(Viewer *viewer, bool repeat);

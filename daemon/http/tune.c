@@ -6,6 +6,8 @@
 
 #include "base/words.h"
 #include "config/group.h"
+#include "http/changes.h"
+#include "http/inquiry.h"
 #include "http/routes.h"
 
 #define MAX_EDITS MAX_CONTROLS
@@ -147,38 +149,131 @@ static int tune(const Request *request, int step, json_t *changes, Error *error)
     return state_tune(request->state, edits, n_edits, error);
 }
 
-static MhdResult patch(Request *request, int step)
+static unsigned status_of(int code)
 {
-    Phrase name = phrase("%s", request->camera->name);
+    switch (code) {
+    case -EINVAL:
+    case -ERANGE:
+        return MHD_HTTP_BAD_REQUEST;
+    case -EIO: /* the driver has refused a control */
+        return MHD_HTTP_CONFLICT;
+    default:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    }
+}
+
+typedef int Change(Request *request, Error *error);
+
+/* A handler that is called again each time that the connection is resumed. */
+static MhdResult run_change(Request *request, Change *change, Handler *describe)
+{
+    Phrase camera = phrase("%s", request->camera ? request->camera->name : "");
+
+    if (!request->change_ended && request->state->changing) {
+        changes_await_turn(request->changes, request);
+        return MHD_YES;
+    }
+    if (!request->change_ended)
+        request->change_result = change(request, &request->change_error);
+    if (request->change_result > 0) {
+        changes_await_result(request->changes, request);
+        return MHD_YES;
+    }
+    if (request->change_result < 0)
+        return refuse(request, status_of(request->change_result), "%s",
+                      request->change_error.message);
+
+    request->camera = config_find_camera(state_config(request->state), camera.text);
+    return describe(request);
+}
+
+static int parse_body(const Request *request, json_t **ret, Error *error)
+{
     json_error_t fault;
-    Error error;
 
-    json_auto_t *changes = json_loadb(request->body, request->body_size,
-                                      JSON_REJECT_DUPLICATES | JSON_DECODE_ANY, &fault);
-    if (!changes)
-        return refuse(request, MHD_HTTP_BAD_REQUEST, "the body is not JSON: %s", fault.text);
+    *ret = json_loadb(request->body, request->body_size, JSON_REJECT_DUPLICATES | JSON_DECODE_ANY,
+                      &fault);
+    return *ret ? 0 : error_set(error, -EINVAL, "the body is not JSON: %s", fault.text);
+}
 
-    int r = tune(request, step, changes, &error);
-    if (r < 0)
-        return refuse(request, r == -ENOMEM ? MHD_HTTP_SERVICE_UNAVAILABLE : MHD_HTTP_BAD_REQUEST,
-                      "%s", error.message);
+static int change_step(Request *request, Error *error)
+{
+    json_auto_t *changes = NULL;
 
-    request->camera = config_find_camera(state_config(request->state), name.text);
-    return get_camera(request);
+    int r = parse_body(request, &changes, error);
+    return r < 0 ? r
+                 : tune(request, parse_step_index(request->camera, request->rest, error), changes,
+                        error);
 }
 
 MhdResult patch_step(Request *request)
 {
     Error error;
 
-    int step = parse_step_index(request->camera, request->rest, &error);
-    return step < 0 ? refuse(request, MHD_HTTP_NOT_FOUND, "%s", error.message)
-                    : patch(request, step);
+    if (parse_step_index(request->camera, request->rest, &error) < 0)
+        return refuse(request, MHD_HTTP_NOT_FOUND, "%s", error.message);
+    return run_change(request, change_step, get_camera);
+}
+
+/* Whether it is an index, for a menu that the config sets by an entry's text. */
+static bool replaces_text(const Request *request, const char *name, const json_t *value)
+{
+    const CameraConfig *saved = config_find_camera(request->state->saved, request->camera->name);
+    const ControlSetting *setting = source_settings_find_control(&saved->source, name);
+
+    return json_is_integer(value) && setting && setting->type == CONTROL_TEXT;
+}
+
+static json_t *find_by(const json_t *list, const char *key, json_t *wanted)
+{
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (json_equal(json_object_get(json_array_get(list, i), key), wanted))
+            return json_array_get(list, i);
+    return NULL;
+}
+
+static int change_controls(Request *request, Error *error)
+{
+    json_auto_t *changes = NULL;
+    const char *name;
+    json_t *value;
+
+    int r = parse_body(request, &changes, error);
+    if (r < 0)
+        return r;
+
+    json_object_foreach (changes, name, value) {
+        json_auto_t *key = json_string(name);
+        const json_t *menu = json_object_get(find_by(request->controls, "name", key), "menu");
+        json_t *text = json_object_get(find_by(menu, "value", value), "text");
+
+        if (text && replaces_text(request, name, value))
+            json_object_set(changes, name, text);
+    }
+    return tune(request, EDIT_CONTROLS, changes, error);
+}
+
+static bool needs_menus(const Request *request)
+{
+    json_auto_t *changes = NULL;
+    const char *name;
+    json_t *value;
+    Error reported_later;
+
+    parse_body(request, &changes, &reported_later);
+    json_object_foreach (changes, name, value)
+        if (replaces_text(request, name, value))
+            return true;
+    return false;
 }
 
 MhdResult patch_controls(Request *request)
 {
     const CameraConfig *camera = request->camera;
+    Error error;
+
+    if (request->change_ended)
+        return run_change(request, change_controls, get_camera);
 
     if (camera->source.kind != SOURCE_DEVICE)
         return refuse(request, MHD_HTTP_BAD_REQUEST, "%s is no device, and has no controls",
@@ -186,22 +281,38 @@ MhdResult patch_controls(Request *request)
     if (access(camera->source.device, R_OK | W_OK) < 0)
         return refuse(request, MHD_HTTP_CONFLICT,
                       "%s is away, so it cannot say which controls it has", camera->name);
-    return patch(request, EDIT_CONTROLS);
+    if (request->controls || !needs_menus(request))
+        return run_change(request, change_controls, get_camera);
+
+    if (inquiries_join(request->inquiries, camera->source.device, request, &error) < 0)
+        return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error.message);
+    return MHD_YES;
 }
 
 MhdResult post_save(Request *request)
 {
     Error error;
 
+    if (request->state->changing) {
+        changes_await_turn(request->changes, request);
+        return MHD_YES;
+    }
+
     int r = state_save(request->state, &error);
-    if (r < 0)
-        return refuse(request, r == -ESTALE ? MHD_HTTP_CONFLICT : MHD_HTTP_INTERNAL_SERVER_ERROR,
-                      "%s", error.message);
-    return get_status(request);
+    if (r >= 0)
+        return get_status(request);
+
+    bool conflicts = r == -ESTALE || r == -EACCES || r == -EROFS || r == -EBUSY || r == -EMLINK;
+    return refuse(request, conflicts ? MHD_HTTP_CONFLICT : MHD_HTTP_INTERNAL_SERVER_ERROR, "%s",
+                  error.message);
+}
+
+static int revert(Request *request, Error *error)
+{
+    return state_revert(request->state, error);
 }
 
 MhdResult post_revert(Request *request)
 {
-    state_revert(request->state);
-    return get_status(request);
+    return run_change(request, revert, get_status);
 }

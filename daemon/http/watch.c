@@ -15,7 +15,8 @@
 /* Browsers show a part only once the next has begun. */
 #define REPEAT_AFTER NSEC_PER_SEC
 /* Long enough for a slow board to compile the view. */
-#define SNAPSHOT_PATIENCE_SEC 20
+#define PATIENCE_SEC 20
+#define MAX_SEQUENCE_DIGITS 18
 #define MIN_FPS 0.01
 #define MAX_FPS 1000.0
 
@@ -30,6 +31,10 @@ static int parse_view(const Request *request, int *ret, Error *error)
     else if ((*ret = parse_step_index(request->camera, text, error)) < 0)
         return error_set(error, -EINVAL, "view must be result, source or a step's index: %s",
                          error->message);
+
+    if (request->role < ROLE_TUNE && view_is_private(request->camera, *ret))
+        return error_set(error, -EACCES,
+                         "this view shows what a privacy patch hides, so only a tune user gets it");
     return 0;
 }
 
@@ -53,8 +58,11 @@ static int parse_interval(const Request *request, int64_t *ret, Error *error)
 
 static MhdResult refuse_viewer(Request *request, int code, const Error *error)
 {
-    return refuse(request, code == -EINVAL ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_SERVICE_UNAVAILABLE,
-                  "%s", error->message);
+    unsigned status = code == -EINVAL   ? MHD_HTTP_BAD_REQUEST
+                      : code == -EACCES ? MHD_HTTP_FORBIDDEN
+                                        : MHD_HTTP_SERVICE_UNAVAILABLE;
+
+    return refuse(request, status, "%s", error->message);
 }
 
 static void frame_part(Viewer *viewer)
@@ -105,6 +113,9 @@ static ssize_t read_stream(void *userdata, _unused_ uint64_t position, char *buf
 {
     Viewer *viewer = userdata;
 
+    if (viewer->dropped)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+
     size_t size = copy_unsent(viewer, buffer, room);
     if (size > 0)
         return (ssize_t)size;
@@ -141,8 +152,7 @@ static MhdResult start_stream(Request *request, int view, const char *type, cons
 
     int r = parse_interval(request, &interval, &error);
     if (r >= 0)
-        r = theatre_admit(request->theatre, request->camera->name, view, request->connection,
-                          &request->viewer, &error);
+        r = theatre_admit(request, view, &error);
     if (r < 0)
         return refuse_viewer(request, r, &error);
 
@@ -180,36 +190,36 @@ MhdResult get_results(Request *request)
     return start_stream(request, VIEW_EVENTS, "text/event-stream", "");
 }
 
-static MhdResult reply_snapshot(Request *request, const Part *part)
+static ssize_t read_part(void *userdata, _unused_ uint64_t position, char *buffer, size_t room)
 {
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(part->size, part->data, MHD_RESPMEM_MUST_COPY);
+    Viewer *viewer = userdata;
+
+    return viewer->dropped ? MHD_CONTENT_READER_END_WITH_ERROR
+                           : (ssize_t)copy_unsent(viewer, buffer, room);
+}
+
+/* The part is not copied, so a client that stalls counts against MAX_BYTES_IN_FLIGHT. */
+static MhdResult reply_part(Request *request)
+{
+    Viewer *viewer = request->viewer;
+    const Part *part = viewer->part;
+    bool is_line = viewer_view(viewer) == VIEW_EVENTS;
+
+    viewer_finish(viewer);
+    viewer->tail = is_line ? "\n" : "";
+    struct MHD_Response *response = MHD_create_response_from_callback(
+        part->size + strlen(viewer->tail), BLOCK_SIZE, read_part, viewer, NULL);
     if (!response)
         return MHD_NO;
 
     MHD_add_response_header(response, "X-Timestamp", phrase("%.6f", part->time).text);
     MHD_add_response_header(response, "X-Sequence", phrase("%" PRIu64, part->stamp.sequence).text);
-    return reply(request, MHD_HTTP_OK, "image/jpeg", response);
+    return reply(request, MHD_HTTP_OK, is_line ? JSON_TYPE : "image/jpeg", response);
 }
 
-static int await_snapshot(Request *request, Error *error)
-{
-    int view;
-
-    int r = parse_view(request, &view, error);
-    if (r >= 0)
-        r = theatre_admit(request->theatre, request->camera->name, view, request->connection,
-                          &request->viewer, error);
-    if (r < 0)
-        return r;
-
-    request->viewer->wants_one = true;
-    request->viewer->restless_at = now_nsec() + SNAPSHOT_PATIENCE_SEC * NSEC_PER_SEC;
-    return 0;
-}
-
-/* Called again each time that the connection is resumed. */
-MhdResult get_snapshot(Request *request)
+/* A handler that is called again each time that the connection is resumed. `sequence` is the lowest
+ * that results may have. */
+static MhdResult get_part(Request *request, int view, uint64_t sequence)
 {
     CameraStatus status = fleet_status(&request->state->fleet, request->camera->name);
     Error error;
@@ -217,17 +227,44 @@ MhdResult get_snapshot(Request *request)
     if (status.state == CAMERA_NO_SIGNAL)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "no signal: %s", status.problem);
 
-    int r = request->viewer ? 0 : await_snapshot(request, &error);
-    if (r < 0)
-        return refuse_viewer(request, r, &error);
+    if (!request->viewer) {
+        int r = theatre_admit(request, view, &error);
+        if (r < 0)
+            return refuse_viewer(request, r, &error);
+
+        request->viewer->wants_one = true;
+        request->viewer->restless_at = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
+        if (view == VIEW_EVENTS)
+            viewer_ask_for_results(request->viewer, MAX(sequence, status.sequence));
+    }
 
     Viewer *viewer = request->viewer;
     if (viewer_advance(viewer, false) && !viewer->part->stamp.filler)
-        return reply_snapshot(request, viewer->part);
+        return reply_part(request);
     if (viewer->dismissed || now_nsec() >= viewer->restless_at)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s gave no frame in time",
                       request->camera->name);
 
     viewer_suspend(viewer);
     return MHD_YES;
+}
+
+MhdResult get_snapshot(Request *request)
+{
+    Error error;
+    int view;
+
+    int r = parse_view(request, &view, &error);
+    return r < 0 ? refuse_viewer(request, r, &error) : get_part(request, view, 0);
+}
+
+MhdResult get_newest_results(Request *request)
+{
+    const char *after = request_parameter(request, "after");
+    size_t digits = after ? strspn(after, "0123456789") : 0;
+
+    if (after && (digits == 0 || digits > MAX_SEQUENCE_DIGITS || after[digits]))
+        return refuse(request, MHD_HTTP_BAD_REQUEST,
+                      "after is \"%.40s\", but must be the sequence of an earlier line", after);
+    return get_part(request, VIEW_EVENTS, after ? strtoull(after, NULL, 10) + 1 : 0);
 }

@@ -28,18 +28,52 @@ static void collect(Audience *audience)
         stream_collect(audience->set.streams[i], &audience->counters);
 }
 
-void audience_set_streams(Audience *audience, const StreamSet *set)
-{
-    collect(audience);
-    stream_set_assign(&audience->set, set);
-}
-
 static int find_stream(const Audience *audience, int view)
 {
     for (int i = 0; i < audience->set.count; i++)
         if (stream_view(audience->set.streams[i]) == view)
             return i;
     return -1;
+}
+
+static void send_results(Audience *audience, const StreamSettings *settings)
+{
+    int index = find_stream(audience, VIEW_EVENTS);
+    Stream *stream = index < 0 ? NULL : audience->set.streams[index];
+    Error error;
+
+    if (stream == audience->results_sent_to)
+        return;
+    audience->results_sent_to = NULL;
+    if (!stream || !audience->has_results || !stream_wants(stream, audience->stamp.captured))
+        return;
+
+    audience->results_sent_to = stream;
+    if (stream_begin_results(stream, &audience->results.results, &error) < 0)
+        stream_fail(stream, &error);
+    else
+        stream_commit(stream, &audience->stamp, settings);
+}
+
+void audience_set_streams(Audience *audience, const StreamSet *set, const StreamSettings *settings)
+{
+    collect(audience);
+    stream_set_assign(&audience->set, set);
+    send_results(audience, settings);
+}
+
+void audience_done(Audience *audience)
+{
+    stream_set_done(&audience->set);
+    results_copy_done(&audience->results);
+}
+
+bool audience_has_failed(const Audience *audience, Error *ret)
+{
+    for (int i = 0; i < audience->set.count; i++)
+        if (stream_has_failed(audience->set.streams[i], ret))
+            return true;
+    return false;
 }
 
 /* In a fixed order, so that the same views give the same kernels. */
@@ -90,33 +124,28 @@ void audience_begin(Audience *audience, const CameraConfig *config, const Pipeli
                     ? stream_begin_jpeg(stream, source->jpeg, &error) ?: 1
                     : begin_view(stream, pipeline, images, &error);
         if (r < 0)
-            log_error("no frame for viewers: %s", error.message);
+            stream_fail(stream, &error);
         audience->begun[i] = r > 0;
     }
-}
-
-static bool begin_events(Stream *stream, const FrameStamp *stamp, const Results *results)
-{
-    Error error;
-
-    if (stream_view(stream) != VIEW_EVENTS || !stream_wants(stream, stamp->captured))
-        return false;
-
-    int r = stream_begin_results(stream, results, &error);
-    if (r < 0)
-        log_error("no results for viewers: %s", error.message);
-    return r >= 0;
 }
 
 void audience_publish(Audience *audience, const FrameStamp *stamp, const Results *results,
                       const StreamSettings *settings)
 {
-    for (int i = 0; i < audience->set.count; i++) {
-        Stream *stream = audience->set.streams[i];
+    Error error;
 
-        if (audience->begun[i] || begin_events(stream, stamp, results))
-            stream_commit(stream, stamp, settings);
+    for (int i = 0; i < audience->set.count; i++)
+        if (audience->begun[i])
+            stream_commit(audience->set.streams[i], stamp, settings);
+
+    audience->stamp = *stamp;
+    audience->results_sent_to = NULL;
+    audience->has_results = settings->served;
+    if (settings->served && results_copy(&audience->results, results, &error) < 0) {
+        log_error("no results for viewers: %s", error.message);
+        audience->has_results = false;
     }
+    send_results(audience, settings);
     collect(audience);
 }
 
@@ -136,7 +165,7 @@ void audience_fill(Audience *audience, const ImageSpec *spec, bool words, uint64
 
         if (stream_begin(stream, NULL, &grey, &image, &error) < 0 ||
             no_signal_draw(&image, words, &error) < 0)
-            log_error("cannot show that there is no signal: %s", error.message);
+            stream_fail(stream, &error);
         else
             stream_commit(stream, &stamp, settings);
     }

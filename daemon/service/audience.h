@@ -19,9 +19,20 @@ typedef struct Audience {
     StreamSet set;
     bool begun[MAX_STREAMS];
     StreamCounters counters;
+
+    /* Those of the newest frame, for a client that asks between two frames. */
+    bool has_results;
+    ResultsCopy results;
+    FrameStamp stamp;
+    const Stream *results_sent_to;
 } Audience;
 
-void audience_set_streams(Audience *audience, const StreamSet *set);
+/* Sends the newest results to a stream that wants them and has not had them. */
+void audience_set_streams(Audience *audience, const StreamSet *set, const StreamSettings *settings);
+void audience_done(Audience *audience);
+
+/* Returns whether viewers miss frames by a fault, and then says which. */
+bool audience_has_failed(const Audience *audience, Error *ret);
 
 /* The result is among them whenever there is a server, so that its first viewer does not wait for a
  * compilation. */

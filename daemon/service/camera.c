@@ -8,23 +8,28 @@
 #include "base/clock.h"
 #include "base/log.h"
 
+#define STUCK_SEC 5
+
 /* What the main thread asks of a worker. A later order replaces one that is not yet taken. */
 typedef struct Order {
-    CameraConfig config;
+    CameraConfig config, trial;
     Backend *backend;
     StreamSet streams;
-    bool stop, reconfigure, set_streams;
+    bool stop, reconfigure, set_streams, try;
+    unsigned n_trials; /* that have been asked for */
 } Order;
 
 struct Camera {
     char name[NAME_SIZE];
     Task task;
-    int order_fd;
+    int order_fd, reply_fd;
     _Atomic int64_t busy_since;
 
     pthread_mutex_t lock;
     Order order;
     CameraStatus status;
+    int trial_result;
+    Error trial_error;
 
     Worker worker;
 };
@@ -38,9 +43,24 @@ static Order take_order(Camera *camera)
     Order order = camera->order;
     camera->order.backend = NULL;
     camera->order.streams = (StreamSet){0};
-    camera->order.reconfigure = camera->order.set_streams = false;
+    camera->order.reconfigure = camera->order.set_streams = camera->order.try = false;
     pthread_mutex_unlock(&camera->lock);
     return order;
+}
+
+static void run_trial(Camera *camera, const Order *order)
+{
+    Error error = {0};
+
+    int r = worker_try(&camera->worker, &order->trial, &error);
+
+    pthread_mutex_lock(&camera->lock);
+    if (order->n_trials == camera->order.n_trials) {
+        camera->trial_result = r;
+        camera->trial_error = error;
+    }
+    pthread_mutex_unlock(&camera->lock);
+    eventfd_write(camera->reply_fd, 1);
 }
 
 /* Returns -ECANCELED when told to stop. */
@@ -52,6 +72,8 @@ static int obey(Camera *camera)
         worker_reconfigure(&camera->worker, &order.config, order.backend);
     if (order.set_streams && !order.stop)
         worker_set_streams(&camera->worker, &order.streams);
+    if (order.try && !order.stop)
+        run_trial(camera, &order);
     stream_set_done(&order.streams);
     backend_free(order.backend);
     return order.stop ? -ECANCELED : 0;
@@ -91,7 +113,8 @@ static int work(void *userdata, Error *error)
     prctl(PR_SET_NAME, camera->name);
     tap_listen(&demand);
     while ((r = run_once(camera, error)) >= 0)
-        publish_status(camera);
+        if (!camera->worker.paused)
+            publish_status(camera);
     tap_stop_listening(&demand);
     if (r != -ECANCELED)
         log_error("%s", error->message);
@@ -102,8 +125,8 @@ static int work(void *userdata, Error *error)
     return 0;
 }
 
-int camera_new(const char *config_path, const CameraConfig *config, Backend *backend, Camera **ret,
-               Error *error)
+int camera_new(const char *config_path, const CameraConfig *config, Backend *backend, int reply_fd,
+               Camera **ret, Error *error)
 {
     _cleanup_(camera_freep) Camera *camera = calloc(1, sizeof(*camera));
     if (!camera)
@@ -111,6 +134,7 @@ int camera_new(const char *config_path, const CameraConfig *config, Backend *bac
 
     memcpy(camera->name, config->name, sizeof(camera->name));
     pthread_mutex_init(&camera->lock, NULL);
+    camera->reply_fd = reply_fd;
     camera->order_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (camera->order_fd < 0)
         return error_set_errno(error, -errno, "cannot start camera %s", config->name);
@@ -152,6 +176,7 @@ void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *bac
     pthread_mutex_lock(&camera->lock);
     Backend *previous = camera->order.backend;
     camera->order.reconfigure = true;
+    camera->order.try = false;
     camera->order.config = *config;
     camera->order.backend = backend_share(backend);
     pthread_mutex_unlock(&camera->lock);
@@ -167,6 +192,27 @@ void camera_set_streams(Camera *camera, const StreamSet *streams)
     stream_set_assign(&camera->order.streams, streams);
     pthread_mutex_unlock(&camera->lock);
     eventfd_write(camera->order_fd, 1);
+}
+
+void camera_try(Camera *camera, const CameraConfig *config)
+{
+    pthread_mutex_lock(&camera->lock);
+    camera->order.try = true;
+    camera->order.trial = *config;
+    camera->order.n_trials++;
+    camera->trial_result = -EINPROGRESS;
+    pthread_mutex_unlock(&camera->lock);
+    eventfd_write(camera->order_fd, 1);
+}
+
+int camera_trial_result(Camera *camera, Error *error)
+{
+    pthread_mutex_lock(&camera->lock);
+    int r = camera->trial_result;
+    if (r < 0 && r != -EINPROGRESS)
+        *error = camera->trial_error;
+    pthread_mutex_unlock(&camera->lock);
+    return r;
 }
 
 void camera_stop(Camera *camera)
@@ -187,11 +233,24 @@ bool camera_wait(const Camera *camera, int msec)
     return task_wait(&camera->task, msec);
 }
 
+bool camera_is_stuck(const Camera *camera)
+{
+    return camera_busy_nsec(camera) > STUCK_SEC * NSEC_PER_SEC;
+}
+
 CameraStatus camera_status(Camera *camera)
 {
     pthread_mutex_lock(&camera->lock);
     CameraStatus status = camera->status;
     pthread_mutex_unlock(&camera->lock);
+
+    if (camera_is_stuck(camera)) {
+        status.state = CAMERA_NO_SIGNAL;
+        status.flowing = false;
+        camera_status_add_problem(
+            &status, PART_SOURCE,
+            phrase("a driver or a step has not returned for over %d s", STUCK_SEC).text);
+    }
     return status;
 }
 

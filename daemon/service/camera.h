@@ -6,9 +6,10 @@
 
 typedef struct Camera Camera;
 
-/* Copies `config`. `config_path` must outlive the camera, and `backend` may be NULL. */
-int camera_new(const char *config_path, const CameraConfig *config, Backend *backend, Camera **ret,
-               Error *error);
+/* Copies `config`. `config_path` must outlive the camera, and `backend` may be NULL. It is paused
+ * until camera_reconfigure(). The eventfd `reply_fd` is written when a trial has ended. */
+int camera_new(const char *config_path, const CameraConfig *config, Backend *backend, int reply_fd,
+               Camera **ret, Error *error);
 
 /* Stops the thread and waits for it. */
 void camera_free(Camera *camera);
@@ -20,11 +21,19 @@ const char *camera_name(const Camera *camera);
 void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *backend);
 void camera_set_streams(Camera *camera, const StreamSet *streams);
 
+/* Asks for worker_try(). The second gives its result, and -EINPROGRESS until there is one. */
+void camera_try(Camera *camera, const CameraConfig *config);
+int camera_trial_result(Camera *camera, Error *error);
+
 void camera_stop(Camera *camera);
 
 /* Readable once the thread has ended. Unless it was told to, only a new process can help. */
 int camera_fd(const Camera *camera);
 bool camera_wait(const Camera *camera, int msec);
+
+/* Whether the worker has been at one piece of work for so long that its status counts as "no
+ * signal". */
+bool camera_is_stuck(const Camera *camera);
 
 CameraStatus camera_status(Camera *camera);
 

@@ -6,9 +6,11 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
+#include "chain/privacy.h"
 #include "service/demand.h"
 
 #define RETRY_MSEC 500
+#define CHECK_INTERVAL (500 * NSEC_PER_MSEC)
 /* Longer than the 2.5 s after which Tegra's driver returns a failed frame and tries again. */
 #define DEFAULT_TIMEOUT 3.0
 #define TIMEOUT_PERIODS 5
@@ -25,18 +27,48 @@ static int want_plan(Worker *worker, const Views *views, Error *error)
     return r;
 }
 
+int capture_check_size(Worker *worker, Error *error)
+{
+    const CameraConfig *config = &worker->config;
+    const ImageSpec *input = &worker->source->spec;
+    Size *size = &worker->patched_size;
+
+    if (worker->source->size_is_guess)
+        return 0;
+
+    worker->last_input = *input;
+    if (!worker->patches || !size->width || config->source.spec.width)
+        *size = (Size){input->width, input->height};
+
+    int r =
+        input->width != size->width || input->height != size->height
+            ? error_at(error, config->chain.steps[privacy_first_public(&config->chain) - 1].line,
+                       "the privacy patch is placed for %dx%d, but %s now gives %dx%d; if it "
+                       "suits that size too, set width and height, or restart camchain",
+                       size->width, size->height, source_settings_name(&config->source),
+                       input->width, input->height)
+            : worker_check_patches(config, input, error);
+    if (r < 0)
+        config_locate_error(worker->config_path, error);
+    return r;
+}
+
 static int replan(Worker *worker, Error *error)
 {
     Views views = audience_views(&worker->outputs.audience, &worker->config.stream);
     const Pipeline *running = worker->processor.pipeline;
 
+    int r = capture_check_size(worker, error);
+
     /* New values must not wait for a viewer's new view to be compiled. */
-    if (running && memcmp(&running->plan->views, &views, sizeof(views)) != 0) {
-        int r = want_plan(worker, &running->plan->views, error);
-        if (r < 0)
-            return r;
-    }
-    return want_plan(worker, &views, error);
+    if (r >= 0 && running && memcmp(&running->plan->views, &views, sizeof(views)) != 0)
+        r = want_plan(worker, &running->plan->views, error);
+    return r < 0 ? r : want_plan(worker, &views, error);
+}
+
+static bool is_fifo(const Source *source)
+{
+    return S_ISFIFO(source->file.st_mode);
 }
 
 /* In seconds; infinite where silence is no fault. */
@@ -46,7 +78,8 @@ static double stall_timeout(const Worker *worker)
     double periods = worker->source->fps > 0 ? TIMEOUT_PERIODS / worker->source->fps : 0;
     double timeout = settings->timeout ?: MAX(DEFAULT_TIMEOUT, periods);
 
-    if (settings->kind != SOURCE_DEVICE && settings->kind != SOURCE_PLUGIN)
+    if (settings->kind != SOURCE_DEVICE && settings->kind != SOURCE_PLUGIN &&
+        !is_fifo(worker->source))
         return INFINITY;
     return worker->outputs.wanted == SHOWING_FRAMES ? timeout : MAX(timeout, FIRST_FRAME_SECONDS);
 }
@@ -75,17 +108,6 @@ int capture_prepare_outputs(Worker *worker, const Plan *plan, Error *error)
                            &plan->buffers[BUFFER_OUTPUT], worker->source->fps, error);
 }
 
-void capture_update_controls(Worker *worker)
-{
-    if (!source_settings_same_controls(&worker->applied, &worker->config.source) ||
-        worker->applied.exposure != worker->config.source.exposure) {
-        source_update_controls(worker->source, &worker->applied);
-        if (worker->source->warning[0])
-            log_warning("%s", worker->source->warning);
-    }
-    worker->applied = worker->config.source;
-}
-
 int capture_plan(Worker *worker, Error *error)
 {
     const Processor *processor = &worker->processor;
@@ -94,28 +116,44 @@ int capture_plan(Worker *worker, Error *error)
     if (r < 0)
         return r;
     worker->expected = worker->source->spec;
+    if (!processor->pipeline)
+        outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
 
     /* Readers that come while the chain is compiled find the device in its final format. */
     return capture_prepare_outputs(
         worker, processor->pipeline ? processor->pipeline->plan : processor->wanted, error);
 }
 
-static int open_source(Worker *worker, Error *error)
+/* Until a frame tells, the size is one that the chain can take. */
+static void guess_size(const Worker *worker, ImageSpec *spec)
+{
+    _cleanup_free_ Plan *plan = NULL;
+    Error reported_later;
+
+    if (config_plan_camera(&worker->config, &plan, &reported_later) >= 0)
+        *spec = plan->buffers[BUFFER_INPUT];
+}
+
+int capture_open(Worker *worker, Error *error)
 {
     const ImageSpec *expected = &worker->expected;
 
-    int r = source_open(&worker->config.source, worker->backend, &worker->statistics.dropped,
+    int r = source_open(&worker->settings, worker->backend, &worker->statistics.dropped,
                         &worker->history, &worker->source, error);
     if (r < 0)
         return r;
-    worker->applied = worker->config.source;
+
+    Source *source = worker->source;
+    if (worker->settings.kind != SOURCE_DEVICE)
+        worker->history.n_faults = 0;
+    if (source->size_is_guess)
+        guess_size(worker, &source->spec);
 
     /* After a rest, JPEGs will have the sampling that the pipeline was built for. */
-    Source *source = worker->source;
     if (source->decodes_jpeg && expected->width == source->spec.width &&
         expected->height == source->spec.height)
         source->spec = *expected;
-    return capture_plan(worker, error);
+    return 0;
 }
 
 static void announce(Worker *worker)
@@ -152,6 +190,7 @@ static int start_source(Worker *worker, Error *error)
         return r;
 
     announce(worker);
+    worker->mismatch = source_mismatch(worker->source, &worker->settings);
     worker->started = true;
     capture_expect_frame(worker);
     return 0;
@@ -159,14 +198,10 @@ static int start_source(Worker *worker, Error *error)
 
 static void follow_demand(Worker *worker)
 {
-    const Feed *feed = &worker->outputs.feed;
     bool resting = demand_allows_rest(worker);
 
-    if (worker->config.on_demand && feed->loopback && feed_fd(feed) < 0 &&
-        !worker->warned_of_demand) {
-        log_warning("on_demand cannot stop the camera: %s does not say when it is read, which "
-                    "takes v4l2loopback 0.13 or later",
-                    feed->path);
+    if (demand_is_unknown(worker) && !worker->warned_of_demand) {
+        log_warning("%s", demand_explain(worker).text);
         worker->warned_of_demand = true;
     }
 
@@ -179,10 +214,61 @@ static void follow_demand(Worker *worker)
         log_info("resting until somebody watches");
 }
 
+/* A file that is replaced, or a resting camera that is unplugged, is opened anew. */
+static void check_path(Worker *worker)
+{
+    const SourceSettings *settings = &worker->settings;
+
+    if (worker->source && source_is_outdated(worker->source, settings))
+        capture_close(worker);
+    if (worker->resting && settings->kind == SOURCE_DEVICE && access(settings->device, F_OK) < 0)
+        worker->resting = false;
+}
+
+/* A FIFO stays open, so that its writer can go on. */
+static int handle_stall(Worker *worker, Error *error)
+{
+    const Source *source = worker->source;
+
+    if (!is_fifo(source))
+        return error_set(error, -ETIMEDOUT,
+                         "%s gave no whole frame in %.3g s; for a camera that waits for a trigger, "
+                         "set timeout = \"never\"",
+                         source->name, stall_timeout(worker));
+
+    error_set(error, -ETIMEDOUT,
+              "%s gave no whole frame in %.3g s, so its writer has ended or stalled; for one that "
+              "pauses, set timeout = \"never\"",
+              source->name, stall_timeout(worker));
+    retry_failed(&worker->retry, error, 0);
+    outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
+    worker->statistics.last_frame = 0;
+    worker->stall_deadline = NEVER;
+    return 0;
+}
+
+int64_t capture_deadline(const Worker *worker)
+{
+    if (worker->resting != demand_allows_rest(worker))
+        return 0;
+    if (worker->started)
+        return MIN(worker->stall_deadline, worker->check_due);
+    if (!worker->source && !worker->resting)
+        return MIN(worker->retry.due, worker->check_due);
+    /* The source of a trial is open, and its pipeline may be there already. */
+    return worker->source && worker->processor.pipeline ? 0 : worker->check_due;
+}
+
 int capture_tend(Worker *worker, Error *error)
 {
+    if (now_nsec() >= worker->check_due) {
+        worker->check_due = now_nsec() + CHECK_INTERVAL;
+        check_path(worker);
+    }
     if (!worker->source && !worker->resting && retry_is_due(&worker->retry)) {
-        int r = open_source(worker, error);
+        int r = capture_open(worker, error);
+        if (r >= 0)
+            r = capture_plan(worker, error);
         if (r < 0)
             return r;
     }
@@ -194,12 +280,7 @@ int capture_tend(Worker *worker, Error *error)
         return worker->processor.pipeline ? start_source(worker, error) : 0;
     if (!worker->processor.pipeline)
         capture_expect_frame(worker);
-    if (now_nsec() >= worker->stall_deadline)
-        return error_set(error, -ETIMEDOUT,
-                         "%s gave no whole frame in %.3g s; for a camera that waits for a trigger, "
-                         "set timeout = \"never\"",
-                         worker->source->name, stall_timeout(worker));
-    return 0;
+    return now_nsec() >= worker->stall_deadline ? handle_stall(worker, error) : 0;
 }
 
 void capture_lose(Worker *worker, int code, const Error *error)
@@ -213,7 +294,7 @@ void capture_replan(Worker *worker)
 {
     Error error;
 
-    int r = replan(worker, &error);
+    int r = capture_plan(worker, &error);
     if (r < 0)
         capture_lose(worker, r, &error);
 }

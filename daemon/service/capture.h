@@ -4,13 +4,20 @@
 
 #include "service/worker.h"
 
+/* When capture_tend() is next due. */
+int64_t capture_deadline(const Worker *worker);
+
 /* Moves the source on towards streaming, or finds that it has stalled. */
 int capture_tend(Worker *worker, Error *error);
 
 /* Starts the wait for a stall anew. */
 void capture_expect_frame(Worker *worker);
 
-void capture_update_controls(Worker *worker);
+/* Opens the source, and no more. */
+int capture_open(Worker *worker, Error *error);
+
+/* Notes the size of the source's frames, and refuses one that the privacy patches do not suit. */
+int capture_check_size(Worker *worker, Error *error);
 
 /* Asks for a pipeline, and prepares the outputs, for the frames that the open source now gives. */
 int capture_plan(Worker *worker, Error *error);

@@ -10,9 +10,24 @@ static bool is_needed_by_others(const Worker *worker)
     return tap_is_wanted(worker->config.name, NULL);
 }
 
+/* Only a frame shows that a source has recovered. */
 bool demand_allows_rest(const Worker *worker)
 {
-    return is_unwatched(worker) && !is_needed_by_others(worker);
+    return is_unwatched(worker) && !is_needed_by_others(worker) && !retry_problem(&worker->retry);
+}
+
+bool demand_is_unknown(const Worker *worker)
+{
+    const Feed *feed = &worker->outputs.feed;
+
+    return worker->config.on_demand && feed->loopback && feed_fd(feed) < 0;
+}
+
+Phrase demand_explain(const Worker *worker)
+{
+    return phrase("on_demand cannot stop the camera: %s does not say when it is read, which takes "
+                  "v4l2loopback 0.13 or later",
+                  worker->outputs.feed.path);
 }
 
 bool demand_needs_pixels(const Worker *worker)

@@ -37,15 +37,19 @@ static void count_readers(Feed *feed)
 static void report_fit(Feed *feed)
 {
     const ImageSpec *held = loopback_spec(feed->loopback), *spec = &feed->spec;
+    bool was_fitted = feed->misfit.message[0];
 
-    if (feed->fitter && !feed->was_fitted)
-        log_warning(
-            "%s is pinned to %s %dx%d, so the picture is scaled to that; it gets %s %dx%d %s",
-            feed->path, held->format->name, held->width, held->height, spec->format->name,
-            spec->width, spec->height, loopback_release(feed->loopback));
-    else if (!feed->fitter && feed->was_fitted)
+    feed->misfit.message[0] = '\0';
+    if (feed->fitter)
+        error_set(&feed->misfit, -EBUSY,
+                  "%s is pinned to %s %dx%d, so the picture is scaled to that; it gets %s %dx%d %s",
+                  feed->path, held->format->name, held->width, held->height, spec->format->name,
+                  spec->width, spec->height, loopback_release(feed->loopback));
+
+    if (feed->fitter && !was_fitted)
+        log_warning("%s", feed->misfit.message);
+    else if (!feed->fitter && was_fitted)
         log_info("%s now gets %s %dx%d", feed->path, spec->format->name, spec->width, spec->height);
-    feed->was_fitted = feed->fitter != NULL;
 }
 
 static void reopen(Feed *feed)
@@ -108,6 +112,11 @@ bool feed_write(Feed *feed, const Frame *frame)
     if (retry_succeeded(&feed->retry))
         log_info("now writing to %s", feed->path);
     return true;
+}
+
+const char *feed_problem(const Feed *feed)
+{
+    return retry_problem(&feed->retry) ?: feed->fitter ? feed->misfit.message : NULL;
 }
 
 bool feed_is_watched(const Feed *feed)

@@ -18,7 +18,8 @@ typedef struct Feed {
     Fitter *fitter; /* while the device is held to another format */
     Retry retry;
     int64_t watched_until;
-    bool warned, was_fitted;
+    bool warned;
+    Error misfit; /* why there is a fitter; may be empty */
 } Feed;
 
 /* Says where frames go and what they are. An empty path is nowhere. The device is opened anew only
@@ -27,6 +28,9 @@ void feed_configure(Feed *feed, const char *path, const ImageSpec *spec, double 
 
 /* Returns whether the device took the frame. */
 bool feed_write(Feed *feed, const Frame *frame);
+
+/* Why the device does not get the frames as they are, or NULL. */
+const char *feed_problem(const Feed *feed);
 
 /* Whether somebody reads, did a moment ago, or might without our knowing. */
 bool feed_is_watched(const Feed *feed);

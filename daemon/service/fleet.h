@@ -7,20 +7,35 @@
 
 typedef struct Member Member;
 
-/* Set `event` and `config_path`, and zero the rest. A camera that ends by itself ends the loop with
- * EXIT_FAILURE. */
+/* `error` is set where `result` is negative. */
+typedef void FleetHandler(void *userdata, int result, const Error *error);
+
+/* Set the first block, zero the rest, and call fleet_start(). It must not move. A camera that ends
+ * by itself ends the loop with EXIT_FAILURE. */
 typedef struct Fleet {
     sd_event *event;
     const char *config_path;
+    FleetHandler *on_prepared;
+    void *userdata;
+
     Member *members;
+    sd_event_source *replies, *timeout;
 } Fleet;
 
-/* Holds a new config against what the running cameras are known to give and to take, which the
- * file alone does not say. A failure carries its line. */
-int fleet_check(const Fleet *fleet, const Config *current, const Config *next, Error *error);
+int fleet_start(Fleet *fleet, const Config *config, Backend *backend, Error *error);
 
-/* Starts, changes and stops cameras. Fails only for lack of memory or threads. */
-int fleet_apply(Fleet *fleet, const Config *config, Backend *backend, Error *error);
+/* Finds out whether the cameras can take a new config, which the file alone does not say. Those
+ * with new source settings try them, and they pause, as do those that new privacy patches concern.
+ * Added cameras are made, and paused too.
+ *
+ * Returns 1 where the answer comes later, through `on_prepared`. A failure carries its line, if it
+ * has one. Unless this fails at once, fleet_apply() must follow: with `next`, or with `current` to
+ * undo it all. */
+int fleet_prepare(Fleet *fleet, const Config *current, const Config *next, Backend *backend,
+                  Error *error);
+
+/* Changes and resumes the cameras of the config, and stops the others. */
+void fleet_apply(Fleet *fleet, const Config *config, Backend *backend);
 
 /* NULL if there is none of that name. */
 Camera *fleet_find(const Fleet *fleet, const char *name);

@@ -12,7 +12,9 @@ static int run_chain(Worker *worker, const Image *image, Error *error)
     Pipeline *pipeline = worker->processor.pipeline;
     Image pictures[1 + MAX_VIEWS];
 
-    int r = capture_prepare_outputs(worker, pipeline->plan, error);
+    int r = capture_check_size(worker, error);
+    if (r >= 0)
+        r = capture_prepare_outputs(worker, pipeline->plan, error);
     if (r < 0)
         return r;
 
@@ -38,7 +40,8 @@ static void publish(Worker *worker)
     const Results *results = &worker->processor.pipeline->results;
     Statistics *statistics = &worker->statistics;
     FrameStamp stamp = {.captured = worker->source->captured,
-                        .sequence = statistics_sequence(statistics)};
+                        .sequence = statistics_sequence(statistics),
+                        .patches = worker->patches};
 
     results_summarise(results, &statistics->found);
     int64_t writing = outputs_publish(&worker->outputs, &stamp, results);

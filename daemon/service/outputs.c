@@ -9,6 +9,7 @@
 /* A camera that only restarts shows no filler. Chromium gives up on a stream after a second. */
 #define FILLER_GRACE (400 * NSEC_PER_MSEC)
 #define FILLER_INTERVAL (250 * NSEC_PER_MSEC)
+#define SNAPSHOT_RETRY_MSEC 1000
 
 enum {
     FEED,
@@ -54,7 +55,7 @@ void outputs_init(Outputs *outputs, const CameraConfig *config)
 void outputs_done(Outputs *outputs)
 {
     close_sinks(outputs);
-    stream_set_done(&outputs->audience.set);
+    audience_done(&outputs->audience);
 }
 
 static void connect_snapshot(Outputs *outputs)
@@ -68,10 +69,18 @@ static void connect_snapshot(Outputs *outputs)
         close_snapshot(outputs);
     outputs->snapshot_settings = config->snapshot;
 
-    if (!config->snapshot.file[0] || outputs->snapshot)
+    if (outputs->snapshot)
         return;
-    if (snapshot_new(&config->snapshot, config->name, spec, &outputs->snapshot, &error) < 0)
-        log_error("no snapshot in %s: %s", config->snapshot.file, error.message);
+
+    int r = config->snapshot.file[0]
+                ? snapshot_new(&config->snapshot, config->name, spec, &outputs->snapshot, &error)
+                : 0;
+    if (r < 0) {
+        error_set(&error, r, "no snapshot in %s: %s", config->snapshot.file, error.message);
+        retry_failed(&outputs->snapshot_retry, &error, SNAPSHOT_RETRY_MSEC);
+    } else {
+        retry_succeeded(&outputs->snapshot_retry);
+    }
     set_drawn(outputs, outputs->drawn);
 }
 
@@ -152,6 +161,26 @@ void outputs_interrupt(Outputs *outputs, Showing filler)
     if (outputs->wanted == SHOWING_FRAMES)
         outputs->filler_due = now_nsec() + FILLER_GRACE;
     outputs->wanted = filler;
+    outputs->audience.has_results = false;
+}
+
+void outputs_discard(Outputs *outputs)
+{
+    set_drawn(outputs, SHOWING_NOTHING);
+    if (outputs->snapshot)
+        snapshot_discard(outputs->snapshot);
+}
+
+void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
+{
+    Error error;
+
+    camera_status_add_problem(status, PART_LOOPBACK, feed_problem(&outputs->feed));
+    camera_status_add_problem(status, PART_SNAPSHOT, retry_problem(&outputs->snapshot_retry));
+    if (outputs->snapshot && snapshot_has_failed(outputs->snapshot, &error))
+        camera_status_add_problem(status, PART_SNAPSHOT, error.message);
+    if (audience_has_failed(&outputs->audience, &error))
+        camera_status_add_problem(status, PART_HTTP, error.message);
 }
 
 /* The filler is what the chain would make of the source as it last was, or else of what the config
@@ -237,6 +266,12 @@ void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_OUTPUT_
         if (publish_filler(outputs, &error) < 0)
             log_error("cannot show that there is no signal: %s", error.message);
     }
+
+    if (retry_problem(&outputs->snapshot_retry) && retry_is_due(&outputs->snapshot_retry) &&
+        is_prepared(outputs))
+        connect_snapshot(outputs);
+    if (outputs->snapshot && snapshot_has_failed(outputs->snapshot, &error))
+        set_drawn(outputs, outputs->drawn);
     if (outputs->snapshot_stale &&
         snapshot_put(outputs->snapshot, &outputs->frame.image, outputs->drawn != SHOWING_FRAMES))
         outputs->snapshot_stale = false;

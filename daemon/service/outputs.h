@@ -8,6 +8,7 @@
 #include "config/config.h"
 #include "service/audience.h"
 #include "service/feed.h"
+#include "service/status.h"
 #include "sink/snapshot.h"
 
 #define N_OUTPUT_FDS 2
@@ -36,6 +37,7 @@ typedef struct Outputs {
     Snapshot *snapshot;
     SnapshotSettings snapshot_settings;
     bool snapshot_stale;
+    Retry snapshot_retry; /* to make it */
 } Outputs;
 
 /* `config` is read in place. After a change to it, outputs_reconfigure() is due. */
@@ -58,6 +60,11 @@ int64_t outputs_publish(Outputs *outputs, const FrameStamp *stamp, const Results
 
 /* Until the next outputs_publish(), the sinks get a filler picture a few times a second. */
 void outputs_interrupt(Outputs *outputs, Showing filler);
+
+/* For new privacy patches: nothing of the last frame goes out after this. */
+void outputs_discard(Outputs *outputs);
+
+void outputs_add_problems(const Outputs *outputs, CameraStatus *status);
 
 /* False where a camera's own JPEGs would serve everybody. */
 bool outputs_need_pixels(const Outputs *outputs);

@@ -27,6 +27,14 @@ static bool grant_wish(Processor *processor, Pipeline *pipeline)
     return true;
 }
 
+static bool remembers_frames(const Plan *plan)
+{
+    for (int i = 0; i < plan->n_tables; i++)
+        if (plan->tables[i].life == TABLE_MEMORY)
+            return true;
+    return false;
+}
+
 void processor_want(Processor *processor, Backend *backend, Plan *plan)
 {
     const Pipeline *pipeline = processor->pipeline;
@@ -48,7 +56,17 @@ void processor_want(Processor *processor, Backend *backend, Plan *plan)
     forget_wish(processor);
     processor->wanted = plan;
     processor->wanted_backend = backend_share(backend);
-    grant_wish(processor, processor->pipeline);
+
+    bool forgets = processor->retired && remembers_frames(plan);
+    bool granted = !forgets && grant_wish(processor, processor->pipeline);
+    if (processor->retired && !granted)
+        pipeline_free(TAKE_PTR(processor->pipeline));
+    processor->retired = false;
+}
+
+void processor_retire(Processor *processor)
+{
+    processor->retired = true;
 }
 
 static int compile(void *userdata, Error *error)

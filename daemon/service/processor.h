@@ -10,6 +10,7 @@
 /* Zeroed, it has nothing to run. */
 typedef struct Processor {
     Pipeline *pipeline; /* suits the wanted plan's input, or is NULL */
+    bool retired;       /* see processor_retire() */
 
     /* NULL once `pipeline` is what was asked for. */
     Plan *wanted;
@@ -32,6 +33,10 @@ typedef struct Processor {
 
 /* Takes over `plan`. Without a back end, nothing is compiled. */
 void processor_want(Processor *processor, Backend *backend, Plan *plan);
+
+/* Keeps the running pipeline from standing in for the next plan, and from passing on what it
+ * remembers of earlier frames. No frame may run until processor_want() has been called. */
+void processor_retire(Processor *processor);
 
 /* processor_dispatch() is due when the descriptor, which may be -1, is readable, and at the
  * deadline. It fails only with -ENOTRECOVERABLE. */

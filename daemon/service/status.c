@@ -1,5 +1,7 @@
 #include "service/status.h"
 
+#include <string.h>
+
 #include "base/clock.h"
 
 /* The weight of the newest frame in a recent figure. */
@@ -8,13 +10,25 @@
 const char *camera_state_name(CameraState state)
 {
     static const char *const names[] = {
-        [CAMERA_STARTING] = "starting",
-        [CAMERA_STREAMING] = "streaming",
-        [CAMERA_RESTING] = "resting",
+        [CAMERA_STARTING] = "starting",   [CAMERA_STREAMING] = "streaming",
+        [CAMERA_RESTING] = "resting",     [CAMERA_DEGRADED] = "degraded",
         [CAMERA_NO_SIGNAL] = "no signal",
     };
 
     return names[state];
+}
+
+void camera_status_add_problem(CameraStatus *status, CameraPart part, const char *text)
+{
+    if (!text || !text[0])
+        return;
+
+    size_t used = strlen(status->problem);
+    snprintf(status->problem + used, sizeof(status->problem) - used, "%s%s", used ? "; " : "",
+             text);
+    status->failing[part] = 1;
+    if (status->state == CAMERA_STREAMING || status->state == CAMERA_RESTING)
+        status->state = CAMERA_DEGRADED;
 }
 
 static void follow(double *recent, int64_t nsec)

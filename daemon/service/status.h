@@ -7,11 +7,22 @@
 typedef enum CameraState {
     CAMERA_STARTING,
     CAMERA_STREAMING,
-    CAMERA_RESTING, /* on demand, and nobody watches */
+    CAMERA_RESTING,  /* on demand, and nobody watches */
+    CAMERA_DEGRADED, /* it streams or rests, but not all is as the config says */
     CAMERA_NO_SIGNAL,
 } CameraState;
 
 const char *camera_state_name(CameraState state);
+
+/* What a problem can be about. */
+typedef enum CameraPart {
+    PART_SOURCE,
+    PART_CHAIN,
+    PART_LOOPBACK,
+    PART_SNAPSHOT,
+    PART_HTTP,
+    N_CAMERA_PARTS,
+} CameraPart;
 
 typedef struct Statistics {
     uint64_t processed, reconnects;
@@ -35,12 +46,19 @@ double statistics_fps(const Statistics *statistics);
 
 typedef struct CameraStatus {
     CameraState state;
-    char problem[256];       /* of the source, the chain or the loopback; may be empty */
-    ImageSpec input;         /* without a format while the source is closed */
-    ImageSpec expected;      /* the same, but it outlasts a rest */
-    int64_t compiling_since; /* or 0 */
+    bool flowing;                     /* frames come */
+    uint64_t sequence;                /* results of an earlier frame than this are out of date */
+    char problem[1024];               /* all that is not as the config says; may be empty */
+    uint64_t failing[N_CAMERA_PARTS]; /* 1 for each part with a problem */
+    ImageSpec input;                  /* without a format while the source is closed */
+    ImageSpec expected;               /* the same, but it outlasts a rest */
+    ImageSpec last_input;             /* the same, but it outlasts any absence */
+    int64_t compiling_since;          /* or 0 */
     Statistics statistics;
     uint64_t written;  /* to the loopback */
     uint64_t unpaired; /* frames for which a second camera had none */
     StreamCounters streams;
 } CameraStatus;
+
+/* Makes a camera that streams or rests degraded. Does nothing for NULL or an empty text. */
+void camera_status_add_problem(CameraStatus *status, CameraPart part, const char *text);

@@ -1,5 +1,7 @@
 #include "service/supply.h"
 
+#include "chain/privacy.h"
+
 typedef struct Outlet Outlet;
 
 static const PixelFormat *const formats[N_SUPPLY_FORMATS] = {&format_grey, &format_bgr3,
@@ -9,6 +11,15 @@ void supply_reconfigure(Supply *supply)
 {
     for (int i = 0; i < N_SUPPLY_FORMATS; i++)
         supply->outlets[i].planned = false;
+}
+
+void supply_discard(Supply *supply)
+{
+    for (Outlet *outlet = supply->outlets; outlet < supply->outlets + N_SUPPLY_FORMATS; outlet++)
+        if (outlet->tap) {
+            tap_flush(outlet->tap);
+            processor_retire(&outlet->processor);
+        }
 }
 
 static void outlet_done(Outlet *outlet)
@@ -32,12 +43,16 @@ static int survive(Outlet *outlet, int code, Error *error)
 static int plan_outlet(Outlet *outlet, const Chain *chain, const ImageSpec *input,
                        const PixelFormat *format, Backend *backend, Error *error)
 {
+    Chain patched;
     Plan *plan;
 
     if (outlet->planned && image_spec_equal(&outlet->input, input))
         return 0;
 
-    int r = plan_build(&(Chain){.develop = chain->develop}, input, format, &plan, error);
+    outlet->planned = false;
+    int r = privacy_source_chain(chain, (Size){input->width, input->height}, &patched, error);
+    if (r >= 0)
+        r = plan_build(&patched, input, format, &plan, error);
     if (r < 0)
         return r;
 
@@ -89,7 +104,7 @@ static int outlet_offer(Outlet *outlet, const Image *image, int64_t captured, Er
 {
     Pipeline *pipeline = outlet->processor.pipeline;
 
-    if (!pipeline || !image_spec_equal(&pipeline->plan->buffers[BUFFER_INPUT], &image->spec))
+    if (!pipeline || !outlet->planned || !image_spec_equal(&outlet->input, &image->spec))
         return 0;
 
     TapFrame *frame = tap_claim(outlet->tap);

@@ -1,5 +1,6 @@
 /* What a camera does for the steps of other cameras that name it in `with`: each format that they
- * ask for has a small pipeline of its own, which fills a tap. It never waits for a reader. */
+ * ask for has a small pipeline of its own, which draws the privacy patches and fills a tap. It
+ * never waits for a reader. */
 #pragma once
 
 #include "service/processor.h"
@@ -19,6 +20,9 @@ typedef struct Supply {
 
 /* Due after a change to the config or the back end. */
 void supply_reconfigure(Supply *supply);
+
+/* For new privacy patches: withdraws the frames and the pipelines that lack them. */
+void supply_discard(Supply *supply);
 
 /* Follows the demand; call it before each frame. `input` is NULL while there is no source. These
  * two log what goes wrong, and fail only with -ENOTRECOVERABLE. */

@@ -125,7 +125,7 @@ TapFrame *tap_hold_nearest(Tap *tap, int64_t time, int64_t tolerance, int64_t de
             break;
 
     for (TapFrame *frame = tap->frames; frame < tap->frames + N_FRAMES; frame++)
-        if (frame->captured && llabs(frame->captured - time) <= tolerance) {
+        if (frame->captured && !frame->flushed && llabs(frame->captured - time) <= tolerance) {
             nearest = frame;
             tolerance = llabs(frame->captured - time);
         }
@@ -183,6 +183,14 @@ void tap_close(Tap *tap)
     free(tap);
 }
 
+void tap_flush(Tap *tap)
+{
+    pthread_mutex_lock(&lock);
+    for (TapFrame *frame = tap->frames; frame < tap->frames + N_FRAMES; frame++)
+        frame->flushed = true;
+    pthread_mutex_unlock(&lock);
+}
+
 TapFrame *tap_claim(Tap *tap)
 {
     TapFrame *oldest = NULL;
@@ -203,6 +211,7 @@ void tap_publish(Tap *tap, TapFrame *frame, int64_t captured)
 {
     pthread_mutex_lock(&lock);
     frame->captured = captured;
+    frame->flushed = false;
     frame->n_holders = 0;
     if (captured) {
         tap->interval = tap->newest ? MAX(captured - tap->newest, 0) : 0;

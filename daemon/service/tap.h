@@ -13,6 +13,7 @@ typedef struct TapFrame {
     Frame frame;
     Backend *backend; /* whose memory it is in */
     int64_t captured; /* 0 while it holds no picture */
+    bool flushed;
     int n_holders;
 } TapFrame;
 
@@ -47,6 +48,9 @@ bool tap_is_wanted(const char *camera, const PixelFormat *format);
 /* Returns NULL where there is no such tap. The second takes NULL too. */
 Tap *tap_open(const char *camera, const PixelFormat *format);
 void tap_close(Tap *tap);
+
+/* Makes its frames unavailable. A reader that holds one keeps it. */
+void tap_flush(Tap *tap);
 
 /* The oldest frame that no reader holds, or NULL. It is the caller's to allocate and fill until
  * tap_publish(), for which a `captured` of 0 means that this has failed. */

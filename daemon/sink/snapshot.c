@@ -2,12 +2,18 @@
 
 #include <errno.h>
 #include <pthread.h>
+#include <string.h>
 #include <sys/timerfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/replace.h"
 #include "cpu/cpu.h"
 #include "image/file.h"
+
+#define RETRY_SEC 1.0
+/* A write that takes longer is to a disk or mount that has stalled. */
+#define STALL_SEC 10
 
 struct Snapshot {
     SnapshotSettings settings;
@@ -25,48 +31,39 @@ struct Snapshot {
     bool pending, stopping;
     Frame frame; /* the thread's while `pending` */
     bool filler; /* likewise */
+    int64_t put_at;
+    Error failure; /* of the last picture; may be empty */
+
+    /* Apart from `lock`, since it is held while the file is renamed. */
+    pthread_mutex_t rename_lock;
+    atomic_bool discarded;
 };
 
-static int write_picture(const Snapshot *snapshot, const char *path, Error *error)
+static int replace_file(Snapshot *snapshot, Error *error)
 {
-    /* Exclusive, so as not to follow a link that somebody left in a shared folder. */
-    unlink(path);
-    FILE *file = fopen(path, "wxe");
-    if (!file)
-        return error_set_errno(error, -errno, "cannot create a file in its folder");
+    _cleanup_(replacement_abort) Replacement replacement = {0};
+    const Image *picture = &snapshot->converted.image;
 
-    int r = image_write(snapshot->codec, &snapshot->converted.image, file, error);
-    if (fclose(file) != 0 && r >= 0)
-        return error_set_errno(error, -errno, "cannot write");
-    return r;
-}
-
-static int replace_file(const Snapshot *snapshot, Error *error)
-{
-    const char *path = snapshot->settings.file;
-    char draft[PATH_MAX + 32];
-
-    int r = pipeline_run(snapshot->converter, &snapshot->frame.image, &snapshot->converted.image,
-                         error);
+    int r = pipeline_run(snapshot->converter, &snapshot->frame.image, picture, error);
+    if (r >= 0)
+        r = replacement_begin(&replacement, snapshot->settings.file, 0, error);
+    if (r >= 0)
+        r = image_write(snapshot->codec, picture, replacement.file, error);
     if (r < 0)
         return r;
 
-    snprintf(draft, sizeof(draft), "%s.tmp", path);
-    r = write_picture(snapshot, draft, error);
-    if (r >= 0 && rename(draft, path) < 0)
-        r = error_set_errno(error, -errno, "cannot replace it");
-    if (r < 0)
-        unlink(draft);
+    pthread_mutex_lock(&snapshot->rename_lock);
+    r = snapshot->discarded ? 0 : replacement_commit(&replacement, error);
+    pthread_mutex_unlock(&snapshot->rename_lock);
     return r;
 }
 
+/* Called with the lock held. */
 static void ask_for_picture(Snapshot *snapshot, int64_t when)
 {
     struct itimerspec due = {.it_value = {when / NSEC_PER_SEC, when % NSEC_PER_SEC}};
 
-    pthread_mutex_lock(&snapshot->lock);
     snapshot->pending = false;
-    pthread_mutex_unlock(&snapshot->lock);
     timerfd_settime(snapshot->timer, TFD_TIMER_ABSTIME, &due, NULL);
 }
 
@@ -81,25 +78,39 @@ static bool await_picture(Snapshot *snapshot)
     return pending;
 }
 
+/* `failure` may be empty. */
+static void finish_picture(Snapshot *snapshot, const Error *failure)
+{
+    const SnapshotSettings *settings = &snapshot->settings;
+    double interval = snapshot->filler ? 0 : settings->interval;
+
+    if (strcmp(failure->message, snapshot->failure.message) != 0) {
+        if (failure->message[0])
+            log_error("%s", failure->message);
+        else
+            log_info("now writing to %s", settings->file);
+    }
+
+    pthread_mutex_lock(&snapshot->lock);
+    if (failure->message[0] || snapshot->discarded)
+        interval = snapshot->discarded ? 0 : RETRY_SEC;
+    snapshot->failure = *failure;
+    ask_for_picture(snapshot, snapshot->put_at + (int64_t)(interval * (double)NSEC_PER_SEC));
+    pthread_mutex_unlock(&snapshot->lock);
+}
+
 static void *write_pictures(void *argument)
 {
     Snapshot *snapshot = argument;
-    const SnapshotSettings *settings = &snapshot->settings;
-    int previous = 0;
 
     log_set_camera(snapshot->camera);
     while (await_picture(snapshot)) {
-        double interval = snapshot->filler ? 0 : settings->interval;
-        int64_t began = now_nsec();
-        Error error;
+        Error error, failure = {0};
 
         int r = replace_file(snapshot, &error);
-        if (r < 0 && r != previous)
-            log_error("no snapshot in %s: %s", settings->file, error.message);
-        if (r >= 0 && previous < 0)
-            log_info("now writing to %s", settings->file);
-        previous = r;
-        ask_for_picture(snapshot, began + (int64_t)(interval * (double)NSEC_PER_SEC));
+        if (r < 0)
+            error_set(&failure, r, "no snapshot in %s: %s", snapshot->settings.file, error.message);
+        finish_picture(snapshot, &failure);
     }
     return NULL;
 }
@@ -133,6 +144,7 @@ int snapshot_new(const SnapshotSettings *settings, const char *camera, const Ima
         .timer = timerfd_create(CLOCK_MONOTONIC, TFD_NONBLOCK | TFD_CLOEXEC),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .changed = PTHREAD_COND_INITIALIZER,
+        .rename_lock = PTHREAD_MUTEX_INITIALIZER,
     };
     snprintf(snapshot->camera, sizeof(snapshot->camera), "%s", camera);
     if (snapshot->timer < 0)
@@ -193,7 +205,35 @@ bool snapshot_put(Snapshot *snapshot, const Image *image, bool filler)
     pthread_mutex_lock(&snapshot->lock);
     image_copy(image, &snapshot->frame.image);
     snapshot->filler = filler;
+    snapshot->discarded = false;
+    snapshot->put_at = now_nsec();
     pthread_mutex_unlock(&snapshot->lock);
     raise_flag(snapshot, &snapshot->pending);
     return true;
+}
+
+void snapshot_discard(Snapshot *snapshot)
+{
+    pthread_mutex_lock(&snapshot->rename_lock);
+    snapshot->discarded = true;
+    pthread_mutex_unlock(&snapshot->rename_lock);
+
+    pthread_mutex_lock(&snapshot->lock);
+    if (!snapshot->pending)
+        ask_for_picture(snapshot, now_nsec());
+    pthread_mutex_unlock(&snapshot->lock);
+}
+
+bool snapshot_has_failed(Snapshot *snapshot, Error *ret)
+{
+    pthread_mutex_lock(&snapshot->lock);
+    bool stalled = snapshot->pending && now_nsec() - snapshot->put_at > STALL_SEC * NSEC_PER_SEC;
+    bool failed = snapshot->failure.message[0];
+    if (stalled)
+        error_set(ret, -ETIMEDOUT, "no snapshot in %s: writing has taken over %d s",
+                  snapshot->settings.file, STALL_SEC);
+    else if (failed)
+        *ret = snapshot->failure;
+    pthread_mutex_unlock(&snapshot->lock);
+    return stalled || failed;
 }

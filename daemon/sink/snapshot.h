@@ -1,5 +1,5 @@
 /* Keeps a picture file up to date. A thread of its own converts, encodes and writes, and logs a
- * run of failures once. */
+ * run of failures once. After a failure it soon asks for another picture. */
 #pragma once
 
 #include "image/frame.h"
@@ -21,3 +21,10 @@ int snapshot_fd(const Snapshot *snapshot);
 /* Copies the image if the descriptor is readable, and says whether it did. Never waits. No
  * interval follows a `filler`, so that the camera's next picture replaces it at once. */
 bool snapshot_put(Snapshot *snapshot, const Image *image, bool filler);
+
+/* Once this returns, the picture that was last put no longer reaches the file. The next one is
+ * wanted at once. */
+void snapshot_discard(Snapshot *snapshot);
+
+/* Returns whether the file is not being kept up to date, and then says why. */
+bool snapshot_has_failed(Snapshot *snapshot, Error *ret);

@@ -10,10 +10,13 @@
 #include "chain/results-line.h"
 #include "sink/jpeg.h"
 
+/* Of the parts that nobody holds, beyond the one that is filled next. */
+#define MAX_SPARE_BYTES (8 << 20)
+
 /* Parts are reused, and each viewer holds at most one, so their number has a bound. */
 typedef struct PooledPart {
     Part part;
-    size_t capacity;
+    size_t capacity, touched; /* the second is the most that it has held, and so takes up */
     int n_holders;
     struct PooledPart *next;
 } PooledPart;
@@ -46,16 +49,49 @@ struct Stream {
     bool pending, stopping;
     PooledPart *parts, *newest;
     StreamCounters counters;
+    Error failure; /* may be empty */
 };
+
+static bool is_spare(const Stream *stream, const PooledPart *pooled)
+{
+    return pooled->n_holders == 0 && pooled != stream->newest;
+}
+
+static void remove_part(PooledPart **link)
+{
+    PooledPart *pooled = *link;
+
+    *link = pooled->next;
+    free(pooled->part.data);
+    free(pooled);
+}
+
+static void trim_spares(const Stream *stream, PooledPart **link)
+{
+    size_t kept = 0;
+
+    while (*link) {
+        size_t size = is_spare(stream, *link) ? (*link)->touched : 0;
+
+        if (kept + size > MAX_SPARE_BYTES) {
+            remove_part(link);
+        } else {
+            kept += size;
+            link = &(*link)->next;
+        }
+    }
+}
 
 /* Called with the lock held. */
 static PooledPart *claim_part(Stream *stream)
 {
     PooledPart **link = &stream->parts;
 
-    while (*link && ((*link)->n_holders || *link == stream->newest))
+    while (*link && !is_spare(stream, *link))
         link = &(*link)->next;
-    if (!*link)
+    if (*link)
+        trim_spares(stream, &(*link)->next);
+    else
         *link = calloc(1, sizeof(**link));
     return *link;
 }
@@ -110,13 +146,15 @@ static void encode_pending(Stream *stream)
     pthread_mutex_unlock(&stream->lock);
     int r = pooled ? encode(stream, slot, pooled, &error) : error_oom(&error);
     if (r < 0)
-        log_error("cannot encode a frame: %s", error.message);
+        stream_fail(stream, &error);
     pthread_mutex_lock(&stream->lock);
     if (r < 0 || !pooled)
         return;
 
     if (stream->view != VIEW_EVENTS && !slot->stamp.filler && !slot->jpeg.size)
         histogram_add(&stream->counters.encoding, now_nsec() - began);
+    stream->failure.message[0] = '\0';
+    pooled->touched = MAX(pooled->touched, pooled->part.size);
     pooled->part.serial = stream->newest ? stream->newest->part.serial + 1 : 1;
     stream->newest = pooled;
     eventfd_write(stream->fd, 1);
@@ -182,11 +220,8 @@ void stream_free(Stream *stream)
         pthread_join(stream->thread, NULL);
     }
 
-    for (PooledPart *next, *pooled = stream->parts; pooled; pooled = next) {
-        next = pooled->next;
-        free(pooled->part.data);
-        free(pooled);
-    }
+    while (stream->parts)
+        remove_part(&stream->parts);
     for (size_t i = 0; i < ELEMENTSOF(stream->slots); i++) {
         frame_done(&stream->slots[i].frame);
         buffer_done(&stream->slots[i].jpeg);
@@ -262,6 +297,24 @@ void stream_commit(Stream *stream, const FrameStamp *stamp, const StreamSettings
     stream->pending = true;
     pthread_cond_signal(&stream->changed);
     pthread_mutex_unlock(&stream->lock);
+}
+
+void stream_fail(Stream *stream, const Error *error)
+{
+    log_error("no frame for viewers: %s", error->message);
+    pthread_mutex_lock(&stream->lock);
+    error_set(&stream->failure, -EIO, "no frame for viewers: %s", error->message);
+    pthread_mutex_unlock(&stream->lock);
+}
+
+bool stream_has_failed(Stream *stream, Error *ret)
+{
+    pthread_mutex_lock(&stream->lock);
+    bool failed = stream->failure.message[0];
+    if (failed)
+        *ret = stream->failure;
+    pthread_mutex_unlock(&stream->lock);
+    return failed;
 }
 
 void stream_collect(Stream *stream, StreamCounters *total)

@@ -16,7 +16,8 @@ typedef struct Stream Stream;
 typedef struct FrameStamp {
     int64_t captured; /* as now_nsec() */
     uint64_t sequence;
-    bool filler; /* it stands in for a camera that gives nothing */
+    uint64_t patches; /* the privacy_hash() of the chain that made it */
+    bool filler;      /* it stands in for a camera that gives nothing */
 } FrameStamp;
 
 /* A JPEG, or a results line. */
@@ -59,6 +60,12 @@ int stream_begin_results(Stream *stream, const Results *results, Error *error);
 
 /* Sends that frame off. */
 void stream_commit(Stream *stream, const FrameStamp *stamp, const StreamSettings *settings);
+
+/* In place of stream_commit(), after a failure. Logs it. */
+void stream_fail(Stream *stream, const Error *error);
+
+/* Returns whether the last frame could not be made or encoded, and then says why. */
+bool stream_has_failed(Stream *stream, Error *ret);
 
 /* Adds what has been counted since the last call. */
 void stream_collect(Stream *stream, StreamCounters *total);

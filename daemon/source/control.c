@@ -69,8 +69,7 @@ const Control *control_list_find(const ControlList *list, const char *name)
     return NULL;
 }
 
-/* The automatic mode that overrides `control`, or NULL if none is known. */
-static const Control *find_master(const ControlList *list, const Control *control)
+const Control *control_find_master(const ControlList *list, const Control *control)
 {
     static const struct {
         uint32_t manual, automatic;
@@ -93,6 +92,11 @@ static const Control *find_master(const ControlList *list, const Control *contro
     return NULL;
 }
 
+int64_t control_manual_value(const Control *master)
+{
+    return master->query.id == V4L2_CID_EXPOSURE_AUTO ? V4L2_EXPOSURE_MANUAL : 0;
+}
+
 /* The kernel drops, without an error, what is written to a volatile control. */
 bool control_is_inactive(const Control *control)
 {
@@ -104,7 +108,7 @@ bool control_is_inactive(const Control *control)
 
 Phrase control_inactivity(int fd, const ControlList *list, const Control *control)
 {
-    const Control *master = find_master(list, control);
+    const Control *master = control_find_master(list, control);
     int64_t mode;
 
     if (!master || control_get(fd, master, &mode) < 0)

@@ -39,6 +39,11 @@ void control_list_done(ControlList *list);
 /* NULL if there is none. */
 const Control *control_list_find(const ControlList *list, const char *name);
 
+/* The automatic mode that overrides `control`, or NULL if none is known; and the value at which
+ * that mode is off. */
+const Control *control_find_master(const ControlList *list, const Control *control);
+int64_t control_manual_value(const Control *master);
+
 /* Whether a new value has no effect for now. */
 bool control_is_inactive(const Control *control);
 

@@ -11,6 +11,7 @@ void device_start_exposure(Device *device)
     const PixelFormat *format = source->spec.format;
     Error error;
 
+    source->problems[PROBLEM_EXPOSURE][0] = '\0';
     if (device->settings->exposure != EXPOSURE_AUTO)
         return;
 
@@ -19,7 +20,8 @@ void device_start_exposure(Device *device)
             ? exposure_start(&device->exposure, source->fd, device->settings, source->fps, &error)
             : error_set(&error, -EINVAL, "it is for raw and grey formats, not %s", format->name);
     if (r < 0)
-        source_warn(source, "exposure = \"auto\" has no effect: %s", error.message);
+        source_set_problem(source, PROBLEM_EXPOSURE, "exposure = \"auto\" has no effect: %s",
+                           error.message);
 }
 
 static void steer_exposure(Device *device, Image image, Develop develop)
@@ -39,7 +41,8 @@ static void steer_exposure(Device *device, Image image, Develop develop)
     double target = pow(level / UINT8_MAX, develop.gamma ?: 1);
 
     if (exposure_steer(&device->exposure, brightness, target, &error) < 0)
-        source_warn(&device->source, "auto exposure has stopped: %s", error.message);
+        source_set_problem(&device->source, PROBLEM_EXPOSURE, "auto exposure has stopped: %s",
+                           error.message);
 }
 
 /* A dark frame fits with less than the true shift, so the likeliest one is named as well. */
@@ -55,10 +58,11 @@ static void warn_of_overflow(Device *device, const Image *image, const Develop *
         return;
 
     device->overflowing_shift = shift;
-    source_warn(&device->source,
-                "the samples do not fit the %d bits of %s with shift = %d, so the picture is too "
-                "bright; they need at least %d: set shift = %d if they fill the top of their words",
-                format->bits, format->name, shift, least, WORD_BITS - format->bits);
+    source_set_problem(
+        &device->source, PROBLEM_SHIFT,
+        "the samples do not fit the %d bits of %s with shift = %d, so the picture is too "
+        "bright; they need at least %d: set shift = %d if they fill the top of their words",
+        format->bits, format->name, shift, least, WORD_BITS - format->bits);
 }
 
 /* A shift that the config sets is left to it. */
@@ -75,11 +79,12 @@ static void inspect_samples(Device *device, const Image *image, const Develop *d
         device->found_shift = found;
     } else {
         device->overflowing_shift = shift;
-        source_warn(&device->source,
-                    "the samples do not fit the %d bits of %s with shift = %d, so the picture is "
-                    "too %s; set shift = %d, or remove the setting",
-                    image->spec.format->bits, image->spec.format->name, shift,
-                    found > shift ? "bright" : "dark", found);
+        source_set_problem(
+            &device->source, PROBLEM_SHIFT,
+            "the samples do not fit the %d bits of %s with shift = %d, so the picture is "
+            "too %s; set shift = %d, or remove the setting",
+            image->spec.format->bits, image->spec.format->name, shift,
+            found > shift ? "bright" : "dark", found);
     }
 }
 
@@ -89,6 +94,8 @@ void device_meter(Source *source, const Image *image, const Develop *develop)
 
     if (develop_shift(develop, &image->spec) != device->overflowing_shift &&
         device->frames_to_inspection-- == 0) {
+        device->overflowing_shift = -1;
+        source->problems[PROBLEM_SHIFT][0] = '\0';
         device->frames_to_inspection = FRAMES_PER_INSPECTION;
         inspect_samples(device, image, develop);
     }

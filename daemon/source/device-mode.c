@@ -259,7 +259,8 @@ static bool is_in_other_hands(const Device *device)
 
 static int settle_format(Device *device, DriverFormat *ret, Error *error)
 {
-    bool has_controls = device->settings->n_controls > 0 || device->history->count > 0;
+    bool has_controls = device->settings->n_controls > 0 || device->history->count > 0 ||
+                        device->history->n_faults > 0;
 
     if ((has_controls || device->is_tegra) && is_in_other_hands(device))
         return device_error(device, -EBUSY, "use", error);

@@ -154,6 +154,7 @@ static int start(Source *source, Error *error)
     if (device->is_tegra)
         tegra_start(device);
     device_start_exposure(device);
+    device->history->has_streamed = true;
     return 0;
 }
 

@@ -11,10 +11,12 @@ typedef struct FifoSource {
 } FifoSource;
 
 /* A reader that has seen a writer leave polls as hung up for good; a new one waits quietly. The
- * two overlap, so that a writer never finds the FIFO without a reader. */
+ * two overlap, so that a writer never finds the FIFO without a reader. It stays the same FIFO
+ * although the name may lead to another by now, which source_is_outdated() tells. */
 int source_await_writer(Source *source, Error *error)
 {
-    int fd = open(source->name, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    int fd = open(source->fd < 0 ? source->name : phrase("/proc/self/fd/%d", source->fd).text,
+                  O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
         return error_set_errno(error, -errno, "cannot open %s", source->name);
 

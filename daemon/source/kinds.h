@@ -25,6 +25,10 @@ int source_await_writer(Source *source, Error *error);
 /* Adds to the source's warning. */
 void source_warn(Source *source, const char *format, ...) _printf_(2, 3);
 
+/* Warns, and sets the problem. */
+void source_set_problem(Source *source, SourceProblem problem, const char *format, ...)
+    _printf_(3, 4);
+
 /* A SourceOps.start that makes `fd` a timer, which fires at once and then `fps` times a second. */
 int source_start_timer(Source *source, Error *error);
 

@@ -224,6 +224,7 @@ static int take_news(MjpegSource *self, Error *error)
         source->counters->skipped++;
         self->is_ready = false;
     }
+    source->size_is_guess &= !self->is_ready;
     if (self->is_ready && !image_spec_equal(&image->spec, &source->spec)) {
         source->spec = image->spec;
         return 0;
@@ -265,6 +266,7 @@ static void copy_description(MjpegSource *self)
     source->raw_is_a_choice = self->inner->raw_is_a_choice;
     memcpy(source->name, self->inner->name, sizeof(source->name));
     memcpy(source->warning, self->inner->warning, sizeof(source->warning));
+    memcpy(source->problems, self->inner->problems, sizeof(source->problems));
 }
 
 static int mjpeg_start(Source *source, Error *error)
@@ -291,7 +293,7 @@ static void mjpeg_update_controls(Source *source, const SourceSettings *previous
 
     pthread_mutex_lock(&self->inner_lock);
     source_update_controls(self->inner, previous);
-    memcpy(source->warning, self->inner->warning, sizeof(source->warning));
+    copy_description(self);
     pthread_mutex_unlock(&self->inner_lock);
 }
 
@@ -334,7 +336,8 @@ int mjpeg_source_wrap(Source **source, const SourceSettings *settings, HostMemor
         .source = {.ops = &source_ops,
                    .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                    .spec = source_expected_spec(&inner->spec),
-                   .decodes_jpeg = true},
+                   .decodes_jpeg = true,
+                   .size_is_guess = !inner->spec.width},
         .memory = memory,
         .rules = {inner->spec.width, inner->spec.height, settings->allow_missing_eoi},
         .stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),

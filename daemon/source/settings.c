@@ -27,13 +27,55 @@ static bool same_spec(const ImageSpec *a, const ImageSpec *b)
            a->matrix == b->matrix && a->range == b->range;
 }
 
+/* A Jetson's driver reads these controls only as the format is set. */
+static bool same_format_controls(const SourceSettings *a, const SourceSettings *b)
+{
+    static const char *const names[] = {"sensor_mode", "preferred_stride"};
+
+    for (size_t i = 0; i < ELEMENTSOF(names); i++) {
+        const ControlSetting *control = source_settings_find_control(a, names[i]);
+
+        if (control ? !source_settings_have_control(b, control)
+                    : source_settings_find_control(b, names[i]) != NULL)
+            return false;
+    }
+    return true;
+}
+
 bool source_settings_same_stream(const SourceSettings *a, const SourceSettings *b)
 {
     return a->kind == b->kind && strcmp(a->device, b->device) == 0 &&
            strcmp(a->file, b->file) == 0 && a->pattern == b->pattern &&
            same_spec(&a->spec, &b->spec) && a->fps == b->fps && a->stride == b->stride &&
            a->memory == b->memory && a->allow_missing_eoi == b->allow_missing_eoi &&
-           a->library == b->library && strcmp(a->argument, b->argument) == 0;
+           a->library == b->library && strcmp(a->argument, b->argument) == 0 &&
+           same_format_controls(a, b);
+}
+
+bool source_settings_equal(const SourceSettings *a, const SourceSettings *b)
+{
+    return source_settings_same_stream(a, b) && source_settings_same_controls(a, b) &&
+           a->prefers_raw == b->prefers_raw && a->exposure == b->exposure &&
+           a->exposure_target == b->exposure_target;
+}
+
+const char *source_settings_name(const SourceSettings *settings)
+{
+    const char *const names[] = {
+        [SOURCE_DEVICE] = settings->device,
+        [SOURCE_PATTERN] = "the pattern",
+        [SOURCE_FILE] = settings->file,
+        [SOURCE_PLUGIN] = settings->plugin,
+    };
+
+    return names[settings->kind];
+}
+
+bool source_settings_same_picture(const SourceSettings *a, const SourceSettings *b)
+{
+    return strcmp(source_settings_name(a), source_settings_name(b)) == 0 &&
+           strcmp(a->argument, b->argument) == 0 && a->spec.format == b->spec.format &&
+           a->spec.width == b->spec.width && a->spec.height == b->spec.height;
 }
 
 const ControlSetting *source_settings_find_control(const SourceSettings *settings, const char *name)
@@ -44,12 +86,16 @@ const ControlSetting *source_settings_find_control(const SourceSettings *setting
     return NULL;
 }
 
+bool control_setting_equal(const ControlSetting *a, const ControlSetting *b)
+{
+    return a->type == b->type && a->number == b->number && strcmp(a->text, b->text) == 0;
+}
+
 bool source_settings_have_control(const SourceSettings *settings, const ControlSetting *control)
 {
     const ControlSetting *own = source_settings_find_control(settings, control->name);
 
-    return own && own->type == control->type && own->number == control->number &&
-           strcmp(own->text, control->text) == 0;
+    return own && control_setting_equal(own, control);
 }
 
 bool source_settings_same_controls(const SourceSettings *a, const SourceSettings *b)

@@ -90,9 +90,19 @@ typedef struct SourceSettings {
  * to in place of MJPG. */
 ImageSpec source_expected_spec(const ImageSpec *spec);
 
-/* Whether they differ at most in controls, exposure, timeout and `prefers_raw`, so that an open
- * source can stay open. */
+/* Whether they differ at most in exposure, timeout, `prefers_raw` and controls that leave the
+ * format alone, so that an open source can stay open. */
 bool source_settings_same_stream(const SourceSettings *a, const SourceSettings *b);
+
+/* Whether the source itself need not hear of the change: they differ at most in timeout and lines.
+ */
+bool source_settings_equal(const SourceSettings *a, const SourceSettings *b);
+
+/* The device, file or plug-in, or "the pattern". */
+const char *source_settings_name(const SourceSettings *settings);
+
+/* Whether they name the same source, and ask it for the same format and size. */
+bool source_settings_same_picture(const SourceSettings *a, const SourceSettings *b);
 
 /* Order and lines do not count. */
 bool source_settings_same_controls(const SourceSettings *a, const SourceSettings *b);
@@ -100,6 +110,9 @@ bool source_settings_same_controls(const SourceSettings *a, const SourceSettings
 /* The control with this name, or NULL. */
 const ControlSetting *source_settings_find_control(const SourceSettings *settings,
                                                    const char *name);
+
+/* Whether two settings of one control give it the same value. */
+bool control_setting_equal(const ControlSetting *a, const ControlSetting *b);
 
 /* Whether `settings` give this control this value. */
 bool source_settings_have_control(const SourceSettings *settings, const ControlSetting *control);

@@ -3,24 +3,26 @@
 #include <errno.h>
 #include <stdarg.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/timerfd.h>
 
 #include "base/clock.h"
+#include "base/video-node.h"
 #include "source/kinds.h"
 
-static bool is_fifo(const char *path)
+/* Zeroed where there is no file. */
+static struct stat look_at_file(const SourceSettings *settings)
 {
     struct stat status;
 
-    return stat(path, &status) == 0 && S_ISFIFO(status.st_mode);
+    return settings->kind == SOURCE_FILE && stat(settings->file, &status) == 0 ? status
+                                                                               : (struct stat){0};
 }
 
-static SourceOpen *file_opener(const SourceSettings *settings)
+static SourceOpen *file_opener(const SourceSettings *settings, const struct stat *file)
 {
     if (settings->spec.format == &format_mjpg)
-        return is_fifo(settings->file) ? jpeg_fifo_source_open : jpeg_file_source_open;
-    return is_fifo(settings->file) ? fifo_source_open : file_source_open;
+        return S_ISFIFO(file->st_mode) ? jpeg_fifo_source_open : jpeg_file_source_open;
+    return S_ISFIFO(file->st_mode) ? fifo_source_open : file_source_open;
 }
 
 int source_open(const SourceSettings *settings, Backend *backend, SourceCounters *counters,
@@ -28,6 +30,7 @@ int source_open(const SourceSettings *settings, Backend *backend, SourceCounters
 {
     _cleanup_(source_freep) Source *source = NULL;
     HostMemory *memory = backend ? backend->memory : &heap_memory;
+    struct stat file = look_at_file(settings);
     int r;
 
     if (settings->kind == SOURCE_DEVICE)
@@ -37,13 +40,14 @@ int source_open(const SourceSettings *settings, Backend *backend, SourceCounters
     else if (settings->kind == SOURCE_PATTERN)
         r = pattern_source_open(settings, memory, &source, error);
     else
-        r = file_opener(settings)(settings, memory, &source, error);
+        r = file_opener(settings, &file)(settings, memory, &source, error);
     if (r >= 0 && source->spec.format == &format_mjpg)
         r = mjpeg_source_wrap(&source, settings, memory, error);
     if (r < 0)
         return r;
 
     source->counters = counters;
+    source->file = file;
     *ret = TAKE_PTR(source);
     return 0;
 }
@@ -76,6 +80,33 @@ void source_update_controls(Source *source, const SourceSettings *previous)
     source->warning[0] = '\0';
     if (source->ops->update_controls)
         source->ops->update_controls(source, previous);
+}
+
+bool source_is_outdated(const Source *source, const SourceSettings *settings)
+{
+    const struct stat now = look_at_file(settings), *then = &source->file;
+
+    if (now.st_dev != then->st_dev || now.st_ino != then->st_ino)
+        return true;
+    return S_ISREG(now.st_mode) &&
+           (now.st_size != then->st_size || now.st_ctim.tv_sec != then->st_ctim.tv_sec ||
+            now.st_ctim.tv_nsec != then->st_ctim.tv_nsec);
+}
+
+Phrase source_mismatch(const Source *source, const SourceSettings *settings)
+{
+    const ImageSpec given = source_native_spec(source), *wanted = &settings->spec;
+    const PixelFormat *format = wanted->format ?: given.format;
+    int width = wanted->width ?: given.width, height = wanted->height ?: given.height;
+
+    if (format != given.format || width != given.width || height != given.height)
+        return phrase("asked for %s %dx%d, but the source gives %s %dx%d", format->name, width,
+                      height, given.format->name, given.width, given.height);
+    if (settings->fps <= 0 || fps_is_near(source->fps, settings->fps))
+        return (Phrase){""};
+    if (source->fps <= 0)
+        return phrase("asked for %.4g fps, but the source cannot set its rate", settings->fps);
+    return phrase("asked for %.4g fps, but the source gives %.4g", settings->fps, source->fps);
 }
 
 void source_free(Source *source)
@@ -124,6 +155,16 @@ void source_warn(Source *source, const char *format, ...)
     size_t room = sizeof(source->warning) - used;
     if (snprintf(source->warning + used, room, "%s%s", used ? "; " : "", text) >= (int)room)
         memcpy(source->warning + sizeof(source->warning) - sizeof("..."), "...", sizeof("..."));
+}
+
+void source_set_problem(Source *source, SourceProblem problem, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    vsnprintf(source->problems[problem], sizeof(source->problems[problem]), format, arguments);
+    va_end(arguments);
+    source_warn(source, "%s", source->problems[problem]);
 }
 
 int source_start_timer(Source *source, Error *error)

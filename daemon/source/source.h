@@ -3,8 +3,10 @@
 #pragma once
 
 #include <poll.h>
+#include <sys/stat.h>
 
 #include "base/buffer.h"
+#include "base/words.h"
 #include "chain/backend.h"
 #include "image/develop.h"
 #include "image/frame.h"
@@ -23,6 +25,14 @@ typedef struct SourceCounters {
 
     uint64_t with_filler; /* JPEGs that had stray bytes, but decoded */
 } SourceCounters;
+
+/* What can keep a source that gives frames from working as configured, besides its mode and its
+ * controls. */
+typedef enum SourceProblem {
+    PROBLEM_EXPOSURE,
+    PROBLEM_SHIFT,
+    N_SOURCE_PROBLEMS,
+} SourceProblem;
 
 typedef struct Source Source;
 
@@ -46,6 +56,8 @@ struct Source {
     double fps;       /* 0 where unknown */
     int64_t captured; /* when the frame that was last taken was, as now_nsec() */
 
+    struct stat file; /* of a file or FIFO, when it was opened */
+
     bool raw_is_a_choice; /* the opposite `prefers_raw` would give it another format */
 
     /* A device that captures JPEG has `spec.format == &format_mjpg`. The first plane of its images
@@ -57,6 +69,7 @@ struct Source {
     /* source_open() puts a decoder around such a source. Its `spec` is then a guess, which the user
      * may better, until a frame comes. */
     bool decodes_jpeg;
+    bool size_is_guess;       /* too, as for a FIFO without a configured size */
     bool jpeg_suffices;       /* set by a user that can do with images that have no planes */
     const Buffer *jpeg;       /* the frame that was last taken, fit for any decoder; or NULL */
     char damage[DAMAGE_SIZE]; /* the cause of the last damaged frame, until the user empties it */
@@ -64,10 +77,12 @@ struct Source {
     char name[PATH_MAX + 64]; /* for people */
     const char *memory_path;  /* how a started device captures, else NULL */
     char warning[1024];       /* where the source differs from its settings; may be empty */
+    char problems[N_SOURCE_PROBLEMS][256]; /* each may be empty */
 };
 
 /* Settles the format, sets the controls and restores those in `history` that `settings` lack; one
- * that cannot be set is only a warning. `backend` may be NULL. All four must outlive the source. */
+ * that cannot be set is a warning, and a fault in `history`. `backend` may be NULL. All four must
+ * outlive the source. */
 int source_open(const SourceSettings *settings, Backend *backend, SourceCounters *counters,
                 ControlHistory *history, Source **ret, Error *error);
 
@@ -94,10 +109,18 @@ void source_meter(Source *source, const Image *image, const Develop *develop);
  * exposure. Afterwards `warning` holds only what went wrong in this call. */
 void source_update_controls(Source *source, const SourceSettings *previous);
 
-/* Refuses, with its line, a control that the device lacks or a value that it does not take. Uses a
- * descriptor of its own and changes nothing, so any thread may call it while the camera runs.
- * Succeeds where the device cannot be asked. */
-int source_check_controls(const SourceSettings *settings, Error *error);
+/* Refuses, with its line, a control that the device lacks or a value that it does not take.
+ * `current` are the settings that it streams with, or NULL for another mode. Where the mode
+ * changes, a value outside the present mode's range gives -ERANGE, and may yet suit. Uses a
+ * descriptor of its own and changes nothing. Succeeds where the device cannot be asked. */
+int source_check_controls(const SourceSettings *settings, const SourceSettings *current,
+                          Error *error);
+
+/* Whether its path now leads to another file or FIFO, to none, or to other content. */
+bool source_is_outdated(const Source *source, const SourceSettings *settings);
+
+/* How its format, size or rate differs from the settings; may be empty. */
+Phrase source_mismatch(const Source *source, const SourceSettings *settings);
 
 void source_free(Source *source);
 DEFINE_CLEANUP(Source *, source_free)

@@ -206,7 +206,7 @@ class Rig:
 
     @property
     def log(self):
-        return (self.folder / "log").read_text()
+        return (self.folder / "log").read_text(errors="replace")
 
     def lines(self, text, camera=None):
         start = f"{camera}: " if camera else ""

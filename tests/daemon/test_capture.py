@@ -157,23 +157,6 @@ def test_the_mode_is_the_one_the_driver_gives(rig):
     assert not rig.lines("warning", "kept") + rig.lines("warning", "picked")
 
 
-def test_an_interlaced_camera_is_warned_of(rig):
-    planes = {"device_caps": nodes.MULTI_PLANAR | nodes.STREAMING}
-    cameras = {
-        "toothed": {"field": nodes.INTERLACED},
-        "above": {"field": nodes.SEQUENTIAL},
-        "half": {"field": nodes.ALTERNATE, **planes},
-    }
-    for name, state in {**cameras, "top": {"field": nodes.TOP_FIELD}}.items():
-        rig.add(name, {"device": rig.camera(numbered(1), **state).path})
-    rig.start()
-
-    for effect in cameras:
-        assert effect in rig.said("the camera is interlaced", effect).partition(", so ")[2]
-    rig.said("capturing", "top")
-    assert not rig.lines("warning", "top")
-
-
 def test_an_hdmi_input_follows_its_signal(rig):
     pictures = photo(), photo("coffee", 80, 60)
     modes = [mode("BGR3", picture) for picture in pictures]

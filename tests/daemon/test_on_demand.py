@@ -77,10 +77,9 @@ def test_a_reader_of_an_absent_camera_sees_no_signal_and_then_frames(rig):
     front.entry["source"]["controls"] = {"brightness": 9}
     front.camera.unplug()
     rig.start_stand_in(watchdog=0.4)
-    await_rest(rig, front)
+    rig.status("front: no signal (cannot open")
 
     front.loopback.start_reader()
-    rig.status("front: no signal")
     rig.wait(lambda: max(front.loopback.read_filler().data) > BACKDROP, "the lettering")
     front.camera.plug()
     assert front.step() == Result(100)

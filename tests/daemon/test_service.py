@@ -41,7 +41,7 @@ def test_the_status_follows_each_camera(rig):
     rig.start_stand_in(watchdog=WATCHDOG)
 
     assert rig.status("front: starting").startswith("back end cuda: ")
-    rig.status(f"back: streaming (cannot open the loopback device {back.loopback.path}")
+    rig.status(f"back: degraded (cannot open the loopback device {back.loopback.path}")
     front.step()
     rig.status("front: streaming | ")
     front.camera.unplug()

@@ -87,7 +87,7 @@ def test_a_missing_folder_is_reported_once_and_stops_nothing(rig):
     rig.add("front", {"device": rig.camera(numbered(1)).path}, **sinks)
     rig.start()
 
-    rig.said(f"no snapshot in {path}: cannot create a file in its folder", "front")
+    rig.said(f"no snapshot in {path}: cannot create a file in the folder of", "front")
     loopback.read(10)
     path.parent.mkdir()
     rig.said(f"now writing to {path}", "front")

@@ -119,7 +119,7 @@ def test_a_failed_compilation_keeps_the_old_chain(rig):
     front.tune(50, inverted=True)
     rig.reload()
     rig.said("so the old one runs on: the GPU has no room", "front")
-    rig.status("front: streaming (cannot prepare the chain")
+    rig.status("front: degraded (cannot prepare the chain")
     assert front.step() == Result(100)
 
     front.tune(70)

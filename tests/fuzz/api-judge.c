@@ -20,7 +20,7 @@ static Role role_of(const Exchange *exchange)
     Phrase secret = phrase("%s:%s", user ?: "", password ?: "");
 
     if (access->n_credentials == 0)
-        return access->is_public ? ROLE_VIEW : ROLE_TUNE;
+        return access->is_public || header(exchange, "X-Forwarded-For") ? ROLE_VIEW : ROLE_TUNE;
     if (strcmp(secret.text, TUNER) == 0)
         return ROLE_TUNE;
     return access->is_public || strcmp(secret.text, VIEWER) == 0 ? ROLE_VIEW : ROLE_NONE;

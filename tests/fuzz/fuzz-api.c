@@ -50,17 +50,24 @@ static MHD_AccessHandlerCallback real_handler;
 WRAP(MHD_queue_response);
 WRAP(MHD_start_daemon);
 WRAP(fleet_apply);
+WRAP(fleet_prepare);
 WRAP(listener_open);
 WRAP(task_start);
 
-int __wrap_fleet_apply(_unused_ Fleet *fleet, _unused_ const Config *config,
-                       _unused_ Backend *backend, _unused_ Error *error)
+void __wrap_fleet_apply(_unused_ Fleet *fleet, _unused_ const Config *config,
+                        _unused_ Backend *backend)
+{
+}
+
+int __wrap_fleet_prepare(_unused_ Fleet *fleet, _unused_ const Config *current,
+                         _unused_ const Config *next, _unused_ Backend *backend,
+                         _unused_ Error *error)
 {
     return 0;
 }
 
 /* A socket that nobody can connect to. */
-int __wrap_listener_open(_unused_ const Address *address, Phrase *ret_url, _unused_ Error *error)
+int __wrap_listener_open(_unused_ const Address *address, _unused_ int previous, Phrase *ret_url, _unused_ Error *error)
 {
     *ret_url = phrase("nowhere");
     return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
@@ -188,6 +195,11 @@ static void ignore_change(_unused_ void *userdata)
 {
 }
 
+static void end_change(void *userdata, _unused_ ChangeKind kind, int result, const Error *error)
+{
+    server_end_change(userdata, result, error);
+}
+
 int LLVMFuzzerInitialize(_unused_ int *argc, _unused_ char ***argv)
 {
     silence_log();
@@ -213,7 +225,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
     state.saved->http.access.is_public = data[0] & 1;
     state.saved->http.access.n_credentials = data[0] & 2 ? n_credentials : 0;
+    state.saved->http.access.is_open = (data[0] & 3) == 0;
     REQUIRE_OK(server_new(&state, &server, &error), &error);
+    state.hooks = (StateHooks){.change_ended = end_change, .userdata = server};
 
     for (size_t at = 1, length; at < size && n_clients < MOST_CONNECTIONS; at += length + 1) {
         length = piece_size(data + at, size - at);

@@ -18,7 +18,8 @@ FUZZED_api := $(FUZZED_edit) $(FUZZED_config) base/permissions base/replace base
 
 # Calls that a target answers itself, so that no input reaches a file, a device or the network.
 WRAPPED_fuzz-config := config_read_string dlopen fopen open
-WRAPPED_fuzz-api := MHD_queue_response MHD_start_daemon fleet_apply listener_open task_start
+WRAPPED_fuzz-api := MHD_queue_response MHD_start_daemon fleet_apply fleet_prepare listener_open \
+	task_start
 
 fuzzed = $(patsubst %.c,$(FUZZ_BUILD)/%.o,$(wildcard $(FUZZED_$1:%=daemon/%.c)))
 FUZZ_TARGETS := $(patsubst tests/fuzz/fuzz-%.c,%,$(wildcard tests/fuzz/fuzz-*.c))

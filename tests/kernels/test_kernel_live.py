@@ -156,7 +156,7 @@ def test_on_the_cpu_a_reload_cannot_add_a_kernel_but_a_late_gpu_is_waited_for(si
     site.status("front: streaming")
     entry["chain"] = ({"op": "kernel", "file": "k.cu"},)
     site.reload()
-    site.status("front: streaming (cannot prepare the chain, so the old one runs on: the kernel")
+    site.status("front: degraded (cannot prepare the chain, so the old one runs on: the kernel")
 
     site.settings["backend"] = "cpu"
     site.reload()
@@ -192,7 +192,7 @@ def test_a_second_camera_comes_and_goes(site, source, gpu_variables):
     mono.unplug()
     await_probe(site, front, EMPTY)
     site.said("camera mono has no frames within the tolerance of 0.5 s", "front")
-    site.status("front: streaming (camera mono has no frames")
+    site.status("front: degraded (camera mono has no frames")
     assert site.metric("frames_unpaired_total") > 0
     mono.plug()
     await_probe(site, front, (200, 24, 10))

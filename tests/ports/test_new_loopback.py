@@ -101,4 +101,4 @@ def test_an_hdmi_input_follows_its_signal(guest):
     send("1920x1080i25")
     wait_for_log(daemon, "has changed to 1920x1080")
     wait_for_log(daemon, "the camera is interlaced")
-    wait_for_log(daemon, "capturing /dev/video0 (vivid), GREY 1920x")
+    wait_for_log(daemon, "gives only single fields")

@@ -25,7 +25,7 @@ def test_the_status_stays_utf8_where_a_problem_is_cut_short(site):
     for name in "a", "ab":
         site.add(name, {"device": site.folder / "dev" / (name + "X")})
     site.start()
-    site.reload(site.text().replace('X"', "é" * 120 + '"'))
+    site.reload(site.text().replace('X"', "/".join(["é" * 125 + "x"] * 5) + '"'))
     site.wait(
         lambda: site.manager.status.count("béé") == site.manager.status.count("/aéé") == 1,
         "both to be missed",

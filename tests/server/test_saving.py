@@ -268,5 +268,5 @@ def test_an_unwritable_folder_is_named(site):
     site.folder.chmod(0o500)
     answer = site.ask("POST", "/api/save")
     site.folder.chmod(0o700)
-    answer.refused(500, f"folder of {site.config}: Permission denied")
+    answer.refused(409, f"folder of {site.config}: Permission denied")
     assert "value = 3;" in save(site)
