@@ -18,4 +18,5 @@ def copy_installable(tree):
     """Copies what tools/install reads."""
     for folder in "config", "docs", "examples", "include", "systemd", "tools":
         shutil.copytree(ROOT / folder, tree / folder, dirs_exist_ok=True)
-    shutil.copy(ROOT / "README.md", tree)
+    for page in "README.md", "CHANGELOG.md":
+        shutil.copy(ROOT / page, tree)

@@ -1,3 +1,3 @@
 #pragma once
 
-#define CAMCHAIN_VERSION "0.1.0"
+#define CAMCHAIN_VERSION "0.2.0"

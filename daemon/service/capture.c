@@ -190,6 +190,8 @@ static int start_source(Worker *worker, Error *error)
         return r;
 
     announce(worker);
+    worker->native = source_native_spec(worker->source);
+    worker->native_fps = worker->source->fps;
     worker->mismatch = source_mismatch(worker->source, &worker->settings);
     worker->started = true;
     capture_expect_frame(worker);

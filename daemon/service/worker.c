@@ -61,6 +61,13 @@ static bool keeps_stream(const Worker *worker, const SourceSettings *next)
     return source_settings_same_stream(&worker->settings, next);
 }
 
+static void update_controls(Worker *worker, const SourceSettings *previous)
+{
+    source_update_controls(worker->source, previous);
+    if (worker->source->warning[0])
+        log_warning("%s", worker->source->warning);
+}
+
 static void set_source(Worker *worker, const SourceSettings *next)
 {
     SourceSettings previous = worker->settings;
@@ -72,13 +79,9 @@ static void set_source(Worker *worker, const SourceSettings *next)
         processor_retire(&worker->processor);
     }
     worker->settings = *next;
-    if (!worker->source ||
-        (source_settings_same_controls(&previous, next) && previous.exposure == next->exposure))
-        return;
-
-    source_update_controls(worker->source, &previous);
-    if (worker->source->warning[0])
-        log_warning("%s", worker->source->warning);
+    if (worker->source &&
+        (!source_settings_same_controls(&previous, next) || previous.exposure != next->exposure))
+        update_controls(worker, &previous);
 }
 
 /* Nothing that the present patches let through may leave once the new ones are accepted. */
@@ -88,10 +91,10 @@ static void discard_frames(Worker *worker)
     supply_discard(&worker->supply);
 }
 
-static int check_refusals(const Worker *worker, const ControlHistory *before, int line,
-                          Error *error)
+static int check_refusals(const Worker *worker, int line, Error *error)
 {
-    const ControlFault *fault = history_new_refusal(&worker->history, before);
+    const ControlFault *fault =
+        history_new_refusal(&worker->history, &worker->history_before_trial);
 
     if (!fault)
         return 0;
@@ -113,13 +116,41 @@ static int try_opening(Worker *worker, const CameraConfig *next, bool must_open,
     return error_at(error, next->line, "%s", failure.message);
 }
 
+static bool is_same_source(const SourceSettings *a, const SourceSettings *b)
+{
+    return strcmp(source_settings_name(a), source_settings_name(b)) == 0;
+}
+
+/* Takes back what returning to the config's settings would not: the controls of another device, and
+ * the parts of a mode that the config leaves to the device. */
+static void undo_trial(Worker *worker)
+{
+    SourceSettings settings = worker->settings;
+    Error reported_later;
+
+    if (!worker->configured || !is_same_source(&settings, &worker->config.source)) {
+        settings.n_controls = 0;
+        set_source(worker, &settings);
+        capture_close(worker);
+        worker->history = worker->history_before_trial;
+    } else if (!worker->started && settings.kind == SOURCE_DEVICE && worker->native.format) {
+        settings = worker->config.source;
+        settings.spec.format = worker->native.format;
+        settings.spec.width = worker->native.width;
+        settings.spec.height = worker->native.height;
+        settings.fps = worker->native_fps;
+        set_source(worker, &settings);
+        if (!worker->source)
+            capture_open(worker, &reported_later);
+    }
+}
+
 static int try_source(Worker *worker, const CameraConfig *next, Error *error)
 {
     const SourceSettings *source = &next->source;
     bool same_stream = worker->configured && keeps_stream(worker, source);
     bool works = worker->expected.format && !retry_problem(&worker->retry) &&
-                 strcmp(source_settings_name(&worker->settings), source_settings_name(source)) == 0;
-    ControlHistory before = worker->history;
+                 is_same_source(&worker->settings, source);
 
     int doubt = same_stream && source_settings_same_controls(&worker->settings, source)
                     ? 0
@@ -127,6 +158,7 @@ static int try_source(Worker *worker, const CameraConfig *next, Error *error)
     if (doubt < 0 && doubt != -ERANGE)
         return doubt;
 
+    worker->history_before_trial = worker->history;
     set_source(worker, source);
     int r = worker->source ? 1 : try_opening(worker, next, works, error);
     if (r <= 0)
@@ -135,7 +167,7 @@ static int try_source(Worker *worker, const CameraConfig *next, Error *error)
     /* The controls now have the ranges of the new mode. */
     r = doubt || !same_stream ? source_check_controls(source, source, error) : 0;
     if (r >= 0)
-        r = check_refusals(worker, &before, next->line, error);
+        r = check_refusals(worker, next->line, error);
     if (r >= 0 && !same_stream && !worker->source->size_is_guess)
         r = worker_check(next, &worker->source->spec, error);
     return r;
@@ -156,6 +188,8 @@ void worker_reconfigure(Worker *worker, const CameraConfig *config, Backend *bac
     bool same_timeout = worker->config.source.timeout == config->source.timeout;
     bool was_paused = worker->paused;
 
+    if (was_paused && !source_settings_equal(&worker->settings, &config->source))
+        undo_trial(worker);
     if (backend != worker->backend) {
         capture_close(worker);
         outputs_release_memory(&worker->outputs);
@@ -163,10 +197,12 @@ void worker_reconfigure(Worker *worker, const CameraConfig *config, Backend *bac
         worker->backend = backend_share(backend);
     }
     if (!source_settings_same_picture(&worker->config.source, &config->source)) {
-        worker->last_input = (ImageSpec){0};
+        worker->last_input = worker->native = (ImageSpec){0};
         worker->patched_size = (Size){0};
     }
     set_source(worker, &config->source);
+    if (worker->source && !was_paused && history_has_refusal(&worker->history))
+        update_controls(worker, &worker->settings);
 
     if (!privacy_allows(privacy_hash(&config->chain), worker->patches))
         processor_retire(&worker->processor);
@@ -261,11 +297,8 @@ void worker_done(Worker *worker)
 {
     const SourceCounters *dropped = &worker->statistics.dropped;
 
-    /* A camera whose config was refused leaves the controls as it found them. */
-    if (!worker->configured && worker->source) {
-        worker->config.source.n_controls = 0;
-        set_source(worker, &worker->config.source);
-    }
+    if (!worker->configured)
+        undo_trial(worker);
 
     /* A source counts the frames that it still holds as it closes. */
     source_free(TAKE_PTR(worker->source));

@@ -25,7 +25,9 @@ typedef struct Worker {
 
     Source *source;          /* NULL while the camera is away or rests */
     SourceSettings settings; /* that the source reads: the config's, or those being tried */
-    ControlHistory history;
+    ControlHistory history, history_before_trial;
+    ImageSpec native; /* what the source last streamed, and at what rate */
+    double native_fps;
     ImageSpec expected, last_input; /* see CameraStatus */
     Size patched_size;              /* that the privacy patches were placed for; or zeroed */
     uint64_t patches;               /* the chain's privacy_hash() */

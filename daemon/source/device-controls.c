@@ -308,7 +308,9 @@ void device_update_controls(Device *device, const SourceSettings *previous)
 {
     _cleanup_(control_list_done) ControlList list = {0};
 
-    if (source_settings_same_controls(device->settings, previous) || !read_list(device, &list))
+    if ((source_settings_same_controls(device->settings, previous) &&
+         !history_has_refusal(device->history)) ||
+        !read_list(device, &list))
         return;
 
     bool mode_changed = change_modes(device, &list, previous);

@@ -55,6 +55,14 @@ void history_forget_fault(ControlHistory *history, const char *name)
         history->faults[fault - history->faults] = history->faults[--history->n_faults];
 }
 
+bool history_has_refusal(const ControlHistory *history)
+{
+    for (size_t i = 0; i < history->n_faults; i++)
+        if (history->faults[i].refused)
+            return true;
+    return false;
+}
+
 const ControlFault *history_new_refusal(const ControlHistory *history, const ControlHistory *before)
 {
     for (const ControlFault *fault = history->faults; fault < history->faults + history->n_faults;

@@ -45,6 +45,8 @@ void history_add_fault(ControlHistory *history, const ControlFault *fault);
 
 void history_forget_fault(ControlHistory *history, const char *name);
 
+bool history_has_refusal(const ControlHistory *history);
+
 /* A value that the driver refuses now, and did not refuse in `before`; or NULL. */
 const ControlFault *history_new_refusal(const ControlHistory *history,
                                         const ControlHistory *before);

@@ -105,8 +105,8 @@ int source_give_back(Source *source, Error *error);
 void source_meter(Source *source, const Image *image, const Develop *develop);
 
 /* For a source whose settings have been overwritten with ones for the same stream: sets the
- * controls that differ from `previous`, and restores removed ones, and starts or stops auto
- * exposure. Afterwards `warning` holds only what went wrong in this call. */
+ * controls that differ from `previous` or were refused, and restores removed ones, and starts or
+ * stops auto exposure. Afterwards `warning` holds only what went wrong in this call. */
 void source_update_controls(Source *source, const SourceSettings *previous);
 
 /* Refuses, with its line, a control that the device lacks or a value that it does not take.

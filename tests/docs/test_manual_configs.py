@@ -43,6 +43,7 @@ PLACES = {
     "a stream group": in_camera(f"{SOURCE} stream = {{ @ }};"),
     "the list of cameras": "http = {}; cameras = (@);",
     "an in_range step": in_chain('{ op = "in_range"; low = [0, 0, 0]; high = [9, 9, 9]; @ }'),
+    "a fill step": in_chain('{ op = "fill"; width = 9; height = 9; @ }'),
     "a plugin step": in_chain('{ op = "plugin"; file = "a.so"; @ }'),
     "a step's parameters": in_chain('{ op = "plugin"; file = "a.so"; parameters = @; }'),
 }

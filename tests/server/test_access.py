@@ -12,6 +12,7 @@ GUEST, ADMIN = "guest:s3cret to view", "admin:s3cret:to tüne"
 USERS = f"view {GUEST}\ntune {ADMIN}\n"
 VIEWING = ["/", "/web/index.html", "/metrics", "/healthz", "/api/status", "/api/ops"]
 VIEWING += ["/api/cameras", "/api/cameras/front", "/api/cameras/front/controls"]
+VIEWING += ["/cameras/front/results.json"]
 VIEWING += [f"/cameras/front/{route}" for route in ("snapshot.jpg", "stream.mjpg", "results")]
 TUNING = [("PATCH", "/api/cameras/front/chain/0"), ("POST", "/api/save"), ("POST", "/api/revert")]
 FRIEND = "https://friend.example"

@@ -3,10 +3,14 @@
 import json
 import pathlib
 import re
+import time
 
 import cv2
 import numpy as np
+import pytest
 
+from daemon_pictures import numbered
+from daemon_rig import BACKEND, is_sanitized
 from plugin.plugin_rig import compile_step
 from server_rig import parse_metrics
 
@@ -132,3 +136,59 @@ def test_metrics_give_the_largest_blob_while_there_is_one(site):
     site.wait(lambda: findings(site) == {**gauges(blobs=3), **largest}, "the largest")
     assert site.tune(0, {"value": 255}).status == 200
     site.wait(lambda: findings(site) == gauges(blobs=0, largest_blob_area_pixels=0), "no blob")
+
+
+def newest(site, query=""):
+    answer = site.get(f"/cameras/front/results.json{query}")
+    assert answer.status == 200, answer.body
+    return answer.json
+
+
+def test_a_slow_reader_of_results_json_is_never_behind(site):
+    add_spots(site, {"op": "select"})
+    line = newest(site.serve())
+    assert line["points"] == SPOTS
+    for _ in range(3):
+        time.sleep(0.1)
+        processed = site.metric("frames_processed_total")
+        line = newest(site, f"?after={line['sequence']}")
+        assert line["sequence"] >= processed - 1
+
+    assert newest(site, f"?after={line['sequence'] + 20}")["sequence"] > line["sequence"] + 20
+    for after in "", "-1", "1.5", "9" * 30:
+        site.get(f"/cameras/front/results.json?after={after}").refused(400, "after is")
+
+
+def test_results_json_has_the_frames_that_came_while_nobody_asked(site):
+    camera = site.camera(numbered(9), frames_left=0)
+    site.add("front", {"device": camera.path, "timeout": "never"}, ({"op": "select"},))
+    site.serve().wait(lambda: camera.state.streaming, "the stream")
+    for count in 1, 2:
+        camera.capture(1)
+        site.wait(lambda: site.metric("frames_processed_total") == count, "the frame")
+    assert newest(site)["points"][0] == newest(site, "?after=0")["points"][0] == [0, 0, 1]
+
+    waiting = site.connect().send("GET", "/cameras/front/results.json?after=1")
+    site.await_viewers(1)
+    camera.capture(1)
+    assert waiting.answer().json["points"][0] == [0, 0, 2]
+
+
+@pytest.mark.parametrize("route", ["results", "results.json"])
+def test_stalled_clients_hold_a_bounded_amount(site, route):
+    """Each stalls in another line of 15 MB, and only a few of those may be held."""
+    cv2.imwrite(str(site.folder / "white.png"), np.full((1024, 1024), 255, np.uint8))
+    select = {"op": "select", "max_count": 1 << 20}
+    site.add("front", {"file": site.folder / "white.png", "fps": 10}, (select,))
+    site.serve()
+    sequence = 0
+    for _ in range(12):
+        client = site.watch(f"after={sequence}", route=route, window=4096)
+        sequence = int(re.search(rb'"sequence": (\d+)', client.file.read(60))[1])
+    assert newest(site)["points_total"] == 1 << 20
+
+    assert site.metric("viewers") <= 6
+    assert client.file.readline().endswith(b"}\n")
+    if not is_sanitized(site.build) and BACKEND == "cpu":
+        status = pathlib.Path(f"/proc/{site.process.pid}/status").read_text()
+        assert int(re.search(r"VmHWM:\s*(\d+)", status)[1]) < 180 << 10

@@ -160,3 +160,11 @@ def test_words_texts_and_lists_are_tuned_and_saved(site, camchain):
     }
     assert options["threshold", "value"]["word"] == "otsu"
     assert options["undistort", "coefficients"]["counts"] == [4, 5, 8, 12]
+
+
+def test_the_sizes_leave_out_the_tables_of_steps(site):
+    hsv = {"op": "in_range", "space": "hsv", "low": [0, 0, 0], "high": [9, 9, 9]}
+    chain = (hsv, *[{"op": "text"}] * 8, crop(0, 0, 40, 30), {"op": "levels"})
+    site.add("front", {"pattern": "bars", "width": 160, "height": 120}, chain)
+    site.serve().await_state("streaming")
+    assert site.describe()["sizes"] == [size(160, 120)] * 10 + [size(40, 30)]
