@@ -11,7 +11,7 @@ ALL_CPPFLAGS = -D_GNU_SOURCE -Idaemon -I. -I$(BUILD) $(shell pkg-config --cflags
 ALL_CFLAGS = -std=c11 -pthread $(WARNINGS) $(CFLAGS)
 ALL_LDLIBS = $(shell pkg-config --libs $(LIBRARIES)) -ldl -lm $(LDLIBS)
 
-SOURCES := $(wildcard daemon/*/*.c)
+SOURCES := $(wildcard daemon/*/*.c daemon/*/*/*.c)
 
 # Only the toolkit's headers are needed here: the driver and NVRTC are loaded at run time.
 # `make CUDA=no` builds as on a machine without them.
@@ -70,7 +70,7 @@ $(BUILD)/daemon/http/page.o: $(WEB_FILES) $(BUILD)/web-files.h
 $(BUILD)/web-files.h: FORCE
 	@$(call write_list,WEB_FILES(X) $(WEB_LIST))
 
-DEVICE_FILES := $(sort $(wildcard cuda/device/* daemon/chain/pixel*.h) daemon/image/sample.h)
+DEVICE_FILES := $(sort $(wildcard cuda/device/* daemon/compiler/pixel*.h) daemon/media/sample.h)
 DEVICE_LIST := $(foreach file,$(DEVICE_FILES),X($(call symbol,$(file)), \
 	"$(if $(filter daemon/%,$(file)),daemon/)", "$(file:daemon/%=%)"))
 $(BUILD)/cuda/headers.o: $(DEVICE_FILES) $(BUILD)/device-headers.h

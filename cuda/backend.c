@@ -3,6 +3,7 @@
 #include "cuda/compiler.h"
 #include "cuda/pinned.h"
 #include "cuda/pipeline.h"
+#include "cuda/pitched.h"
 #include "cuda/stream.h"
 #include "cuda/user-source.h"
 
@@ -20,6 +21,39 @@ static int new_pipeline(Backend *backend, const Plan *plan, Pipeline **ret, Erro
 static int new_stream(Backend *backend, DeviceStream **ret, Error *error)
 {
     return cuda_stream_new(&CONTAINER_OF(backend, CudaBackend, backend)->gpu, ret, error);
+}
+
+static int allocate_link(ImageMemory *images, const ImageSpec *spec, Image *ret, Error *error)
+{
+    CudaBackend *cuda = CONTAINER_OF(images, CudaBackend, backend.link_images);
+    _cleanup_(queue_done) Queue queue = {0};
+
+    *ret = (Image){0};
+    int r = gpu_enter(&cuda->gpu, error);
+    if (r >= 0)
+        r = queue_init(&queue, true, error);
+    if (r >= 0)
+        r = pitched_allocate(ret, spec, queue.stream, error);
+    if (r >= 0)
+        r = queue_finish(&queue, error);
+    if (r < 0) {
+        queue_drain(&queue);
+        pitched_free(ret);
+        return r;
+    }
+
+    ret->place = PLACE_PITCHED;
+    backend_ref(&cuda->backend);
+    return 0;
+}
+
+static void release_link(ImageMemory *images, Image *image)
+{
+    CudaBackend *cuda = CONTAINER_OF(images, CudaBackend, backend.link_images);
+
+    gpu_enter_to_release(&cuda->gpu);
+    pitched_free(image);
+    backend_unref(&cuda->backend);
 }
 
 static void cuda_backend_free(CudaBackend *cuda)
@@ -57,6 +91,8 @@ int cuda_backend_new(Backend **ret, Error *error)
         .new_stream = new_stream,
         .free = free_backend,
     };
+    backend_init(&cuda->backend);
+    cuda->backend.link_images = (ImageMemory){allocate_link, release_link};
     snprintf(cuda->backend.description, sizeof(cuda->backend.description), "%s, sm_%d, NVRTC %d.%d",
              gpu->name, gpu->architecture, compiler_version() / 1000,
              compiler_version() % 1000 / 10);

@@ -1,7 +1,7 @@
 /* The CUDA back end. This header needs no CUDA toolkit. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 
 /* Opens the first GPU. The message says what is missing, and the code whether waiting can help:
  * -ENOENT   nothing to wait for: built without CUDA, or no driver library or NVRTC is installed

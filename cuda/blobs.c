@@ -1,5 +1,5 @@
 /* Launches the kernels of cuda/device/blobs.cuh. Only the list comes back to the host. */
-#include "chain/blobs.h"
+#include "compiler/blobs.h"
 
 #include "cuda/device/blobs.h"
 #include "cuda/linear.h"

@@ -1,6 +1,6 @@
 /* The GPU counts, and the host decides: in OpenCV's order of operations, which no warp could share
  * out. */
-#include "chain/otsu.h"
+#include "compiler/otsu.h"
 
 #include "cuda/generate.h"
 #include "cuda/linear.h"

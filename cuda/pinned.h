@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/gpu.h"
-#include "image/frame.h"
+#include "media/image-buffer.h"
 
 typedef struct PinnedMemory {
     HostMemory memory;

@@ -1,7 +1,7 @@
 /* A plan on the GPU: upload, a kernel for each pass, download. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "cuda/gpu.h"
 
 int cuda_pipeline_new(const Gpu *gpu, const Plan *plan, Pipeline **ret, Error *error);

@@ -3,7 +3,7 @@
 
 #include "cuda/device/arguments.h"
 #include "cuda/driver.h"
-#include "image/image.h"
+#include "media/image.h"
 
 /* Fresh memory tends to be zero, which would hide a pixel that no kernel wrote. */
 #define POISON 0xa5

@@ -1,7 +1,7 @@
 /* The GPU's code for the primitives of SHAPE_ROUTINE. The GPU is the thread's in every call. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "cuda/gpu.h"
 #include "cuda/queue.h"
 

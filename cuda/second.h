@@ -1,7 +1,7 @@
 /* The second camera's frame, on its way to a routine on the GPU. */
 #pragma once
 
-#include "chain/code.h"
+#include "compiler/code.h"
 #include "cuda/driver.h"
 
 /* Queues a copy of `second`, which exists, to `device`. That starts zeroed, is allocated again only

@@ -1,5 +1,5 @@
 /* The kernels store the list in the host's memory themselves, since only they know its length. */
-#include "chain/select.h"
+#include "compiler/select.h"
 
 #include "cuda/device/select.h"
 #include "cuda/linear.h"
@@ -69,7 +69,7 @@ static int finish(CudaRoutine *routine, Pipeline *pipeline, int index, _unused_ 
     const CudaSelect *select = CONTAINER_OF(routine, CudaSelect, routine);
 
     pipeline->results.points = select->delivered.host;
-    pipeline->results.n_points = (Tally){
+    pipeline->results.n_points = (ListLength){
         .max_count = pass_selection(&pipeline->plan->passes[index]).max_count,
         .total = *(const int *)select->total.host,
     };

@@ -1,7 +1,7 @@
 /* How a pass is laid over threads. cuda/device/sweep.cuh explains the terms. */
 #pragma once
 
-#include "chain/plan.h"
+#include "compiler/plan.h"
 
 typedef struct KernelShape {
     int span; /* pixels in a thread */

@@ -1,7 +1,7 @@
 /* A queue, as code that sees no CUDA takes it. */
 #pragma once
 
-#include "chain/device-stream.h"
+#include "compiler/device-stream.h"
 #include "cuda/gpu.h"
 #include "cuda/queue.h"
 

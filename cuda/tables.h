@@ -1,7 +1,7 @@
 /* Keeps a pipeline's tables on the GPU as their recipes say. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "cuda/queue.h"
 
 /* A place for each tuned table, since a queued copy may read even ordinary memory at any time until

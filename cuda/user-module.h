@@ -2,7 +2,7 @@
  * to another step neither compiles it again, nor resets its variables, nor needs its file. */
 #pragma once
 
-#include "chain/plan.h"
+#include "compiler/plan.h"
 #include "cuda/gpu.h"
 
 typedef struct UserModule UserModule;

@@ -1,7 +1,7 @@
 /* A user's .cu file, on its way to code for the GPU. It needs no GPU itself. */
 #pragma once
 
-#include "chain/plan.h"
+#include "compiler/plan.h"
 #include "cuda/compiler.h"
 
 /* Compiles what the file holds now, and sets the result's `entry`. The disk cache has no part in

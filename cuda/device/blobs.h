@@ -1,7 +1,7 @@
 /* What the host hands to the kernels of blobs.cuh, which explains the terms. */
 #pragma once
 
-#include "chain/pixel-blobs.h"
+#include "compiler/pixel-blobs.h"
 
 enum {
     CELL_WIDTH = 32,

@@ -1,4 +1,4 @@
-/* chain/pixel.h for the GPU, with two samples in the 16-bit halves of a register. */
+/* compiler/pixel.h for the GPU, with two samples in the 16-bit halves of a register. */
 #pragma once
 
 #include "cuda/device/intrinsics.cuh"
@@ -86,7 +86,7 @@ INLINE Sum sum_shift(Sum sum, int bits)
     return bits == 8 ? permute(sum, 0, 0x4341) : (sum >> bits) & splat(0xffff >> bits);
 }
 
-#include "chain/pixel-placed.h"
-#include "chain/pixel-stencil.h"
-#include "chain/pixel.h"
-#include "image/sample.h"
+#include "compiler/pixel-placed.h"
+#include "compiler/pixel-stencil.h"
+#include "compiler/pixel.h"
+#include "media/sample.h"

@@ -6,14 +6,14 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "chain/privacy.h"
-#include "chain/results-line.h"
 #include "cli/output-files.h"
 #include "cli/partner.h"
-#include "image/jpeg-decode.h"
-#include "image/jpeg-reader.h"
-#include "image/meter.h"
-#include "service/backend-choice.h"
+#include "codec/jpeg-decode.h"
+#include "codec/jpeg-reader.h"
+#include "compiler/privacy.h"
+#include "manager/backend-choice.h"
+#include "media/meter.h"
+#include "media/results-line.h"
 
 typedef struct Job {
     const Batch *batch;
@@ -23,7 +23,7 @@ typedef struct Job {
     FILE *standard_output;
     Backend *backend;
     Pipeline *pipeline;
-    Frame source, result;
+    ImageBuffer source, result;
     Partner partner;
     Buffer line; /* of the results */
     JpegReader reader;
@@ -42,12 +42,12 @@ static void job_done(Job *job)
     if (job->standard_output != stdout)
         fclose(job->standard_output);
     jpeg_reader_done(&job->reader);
-    frame_done(&job->source);
-    frame_done(&job->result);
+    image_buffer_done(&job->source);
+    image_buffer_done(&job->result);
     partner_done(&job->partner);
     buffer_done(&job->line);
     pipeline_freep(&job->pipeline);
-    backend_freep(&job->backend);
+    backend_unrefp(&job->backend);
 }
 
 static int read_picture(Job *job, Error *error)
@@ -64,7 +64,7 @@ static int read_picture(Job *job, Error *error)
 
 static int read_raw(Job *job, Error *error)
 {
-    const Frame *frame = &job->source;
+    const ImageBuffer *frame = &job->source;
     const ImageSpec *spec = &frame->image.spec;
     const Plane *last = &frame->image.planes[spec->format->n_planes - 1];
 
@@ -149,7 +149,7 @@ static int open_input(Job *job, const Config *config, Error *error)
 
     spec.matrix = job->camera->source.spec.matrix;
     spec.range = job->camera->source.spec.range;
-    return frame_init(&job->source, job->backend->memory, &spec, job->batch->stride, error);
+    return image_buffer_init(&job->source, job->backend->memory, &spec, job->batch->stride, error);
 }
 
 static bool copies_jpegs(const Job *job)
@@ -175,8 +175,8 @@ static int prepare_pipeline(Job *job, Error *error)
         r = partner_supply(&job->partner, job->batch->with, job->pipeline, error);
     if (r < 0)
         return r;
-    return frame_ensure(&job->result, job->backend->output_memory, pipeline_output(job->pipeline),
-                        error);
+    return image_buffer_ensure(&job->result, job->backend->output_memory,
+                               pipeline_output(job->pipeline), error);
 }
 
 static void warn_of_shift(Job *job)

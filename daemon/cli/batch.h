@@ -1,8 +1,8 @@
 /* One camera's chain, run from a file to a file: the work of `camchain process`. */
 #pragma once
 
+#include "codec/file.h"
 #include "config/config.h"
-#include "image/file.h"
 
 /* A path of "-" is standard input or output. */
 typedef struct Batch {

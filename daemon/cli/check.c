@@ -1,6 +1,6 @@
 #include "base/log.h"
-#include "chain/privacy.h"
 #include "cli/command.h"
+#include "compiler/privacy.h"
 #include "config/code.h"
 #include "config/plugins.h"
 #include "config/source.h"

@@ -8,10 +8,10 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "http/server.h"
-#include "service/notify.h"
-#include "service/receipt.h"
-#include "service/state.h"
-#include "service/stopper.h"
+#include "manager/manager.h"
+#include "manager/notify.h"
+#include "manager/reload-reply.h"
+#include "manager/shutdown.h"
 
 #define TICK NSEC_PER_SEC
 #define TICKS_PER_WATCHDOG 4
@@ -27,7 +27,7 @@ typedef enum ReloadCause {
 } ReloadCause;
 
 typedef struct Service {
-    State state;
+    Manager manager;
     Server *server;
     unsigned n_reloads;
 
@@ -40,7 +40,7 @@ typedef struct Service {
 
     sd_event *event;
     sd_event_source *tick;
-    Stopper stopper;
+    Shutdown shutdown;
     Notifier notifier;
 } Service;
 
@@ -52,10 +52,10 @@ static void update_status(Service *service)
     if (!file)
         return;
 
-    if (state_rejection(&service->state)[0])
-        fprintf(file, "config rejected: %s | ", state_rejection(&service->state));
-    engine_describe(&service->state.engine, file);
-    fleet_describe(&service->state.fleet, file);
+    if (manager_rejection(&service->manager)[0])
+        fprintf(file, "config rejected: %s | ", manager_rejection(&service->manager));
+    backend_selector_describe(&service->manager.selector, file);
+    camera_list_describe(&service->manager.cameras, file);
     server_describe(service->server, file);
     fclose(file);
     notify_status(&service->notifier, status);
@@ -64,12 +64,12 @@ static void update_status(Service *service)
 static void request_reload(Service *service, ReloadCause cause)
 {
     service->due = MAX(service->due, cause);
-    if (service->state.changing || service->due == RELOAD_NONE)
+    if (service->manager.changing || service->due == RELOAD_NONE)
         return;
 
     service->running = service->due;
     service->due = RELOAD_NONE;
-    if (service->running != RELOAD_SIGNAL && state_skip_reload(&service->state)) {
+    if (service->running != RELOAD_SIGNAL && manager_skip_reload(&service->manager)) {
         service->retries = false;
         update_status(service);
         return;
@@ -78,7 +78,7 @@ static void request_reload(Service *service, ReloadCause cause)
     service->n_answerable = service->n_hangups;
     if (service->running != RELOAD_RETRY)
         notify_reloading();
-    state_reload(&service->state);
+    manager_reload(&service->manager);
 }
 
 static bool may_pass(int code)
@@ -95,7 +95,7 @@ static bool may_pass(int code)
 static void answer_hangups(Service *service)
 {
     for (int i = 0; i < service->n_answerable; i++)
-        receipt_send(&service->hangups[i], &service->state.rejected);
+        reload_reply_send(&service->hangups[i], &service->manager.rejected);
 
     service->n_hangups -= service->n_answerable;
     memmove(service->hangups, service->hangups + service->n_answerable,
@@ -105,12 +105,12 @@ static void answer_hangups(Service *service)
 
 static void end_reload(Service *service, int result)
 {
-    const Error *rejected = &service->state.rejected;
+    const Error *rejected = &service->manager.rejected;
     bool is_retry = service->running == RELOAD_RETRY;
 
     service->retries = may_pass(result);
     if (result >= 0)
-        log_info("reloaded %s (reload %u)", service->state.path, ++service->n_reloads);
+        log_info("reloaded %s (reload %u)", service->manager.path, ++service->n_reloads);
     else if (!is_retry || strcmp(rejected->message, service->reported.message) != 0)
         log_error("%s (the running config stays)%s", rejected->message,
                   service->retries ? " (will keep trying)" : "");
@@ -146,7 +146,7 @@ static void on_users_changed(void *userdata)
     server_follow_config(service->server);
     update_status(service);
     /* The config may have been refused for the sake of that file. */
-    if (service->state.rejected.message[0])
+    if (service->manager.rejected.message[0])
         request_reload(service, RELOAD_RETRY);
 }
 
@@ -178,10 +178,10 @@ static int on_tick(sd_event_source *source, _unused_ uint64_t usec, void *userda
     int64_t watchdog = service->notifier.watchdog_nsec;
     int64_t interval = watchdog ? MIN(watchdog / TICKS_PER_WATCHDOG, TICK) : TICK;
 
-    notify_alive(&service->notifier, &service->state.fleet);
-    state_tick(&service->state);
+    notify_alive(&service->notifier, &service->manager.cameras);
+    manager_tick(&service->manager);
     server_tick(service->server);
-    if (service->retries && !service->state.changing)
+    if (service->retries && !service->manager.changing)
         request_reload(service, RELOAD_RETRY);
     update_status(service);
     sd_event_source_set_time(source, to_usec(now_nsec() + interval));
@@ -200,19 +200,19 @@ static int prepare_loop(Service *service)
     pthread_sigmask(SIG_BLOCK, &hangup, NULL);
     notifier_init(&service->notifier);
 
-    int r = stopper_start(&service->stopper);
+    int r = shutdown_start(&service->shutdown);
     if (r >= 0)
         r = sd_event_new(&service->event);
     if (r >= 0)
-        r = sd_event_add_io(service->event, NULL, service->stopper.fd, EPOLLIN, on_stop, NULL);
+        r = sd_event_add_io(service->event, NULL, service->shutdown.fd, EPOLLIN, on_stop, NULL);
     if (r >= 0)
         r = sd_event_add_signal(service->event, NULL, SIGHUP, on_hangup, service);
     if (r >= 0)
         r = sd_event_add_time(service->event, &service->tick, CLOCK_MONOTONIC, 0, 1000, on_tick,
                               service);
     if (r >= 0)
-        r = file_watch_new(service->event, service->state.path, on_config_saved, service,
-                           &service->state.watch);
+        r = file_watch_new(service->event, service->manager.path, on_config_saved, service,
+                           &service->manager.watch);
     return r;
 }
 
@@ -222,11 +222,11 @@ static int serve(Service *service, Error *error)
     if (r < 0)
         return error_set_errno(error, r, "cannot set up the main loop");
 
-    service->state.event = service->event;
-    service->state.hooks = (StateHooks){on_reserve, on_change_ended, on_users_changed, service};
-    r = state_start(&service->state, error);
+    service->manager.event = service->event;
+    service->manager.hooks = (ManagerHooks){on_reserve, on_change_ended, on_users_changed, service};
+    r = manager_start(&service->manager, error);
     if (r >= 0)
-        r = server_new(&service->state, &service->server, error);
+        r = server_new(&service->manager, &service->server, error);
     if (r < 0)
         return r;
 
@@ -239,23 +239,23 @@ static int serve(Service *service, Error *error)
     if (r == EXIT_SUCCESS)
         return 0;
     return error_set(error, -ENOTRECOVERABLE, "stopping: %s",
-                     service->state.failure.message[0] ? service->state.failure.message
-                                                       : "only a restart gets the GPU back");
+                     service->manager.failure.message[0] ? service->manager.failure.message
+                                                         : "only a restart gets the GPU back");
 }
 
 static void service_done(Service *service)
 {
     server_free(service->server);
-    state_done(&service->state);
+    manager_done(&service->manager);
     sd_event_source_unref(service->tick);
     sd_event_unref(service->event);
-    stopper_done(&service->stopper);
+    shutdown_done(&service->shutdown);
 }
 
 int main_loop_run(const char *path, Config *config, bool keep_backend)
 {
-    _cleanup_(service_done)
-        Service service = {.state = {.path = path, .saved = config, .keep_backend = keep_backend}};
+    _cleanup_(service_done) Service service = {
+        .manager = {.path = path, .saved = config, .keep_backend = keep_backend}};
     Error error;
 
     int r = serve(&service, &error);
@@ -267,7 +267,7 @@ int main_loop_run(const char *path, Config *config, bool keep_backend)
     int status = error.line ? EX_CONFIG : EXIT_FAILURE;
     config_locate_error(path, &error);
     log_error("%s", error.message);
-    stopper_trigger(&service.stopper, status);
+    shutdown_trigger(&service.shutdown, status);
     notify_stopping(&service.notifier, error.message);
     return status;
 }

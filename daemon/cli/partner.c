@@ -1,9 +1,9 @@
 #include "cli/partner.h"
 
 #include "base/log.h"
-#include "image/file.h"
+#include "codec/file.h"
 
-static int read_picture(const char *path, HostMemory *memory, Frame *ret, Error *error)
+static int read_picture(const char *path, HostMemory *memory, ImageBuffer *ret, Error *error)
 {
     _cleanup_fclose_ FILE *file = fopen(path, "re");
     if (!file)
@@ -13,25 +13,25 @@ static int read_picture(const char *path, HostMemory *memory, Frame *ret, Error 
     return r < 0 ? error_set(error, r, "%s: %s", path, error->message) : 0;
 }
 
-static int convert(Backend *backend, const Image *picture, const PixelFormat *format, Frame *ret,
-                   Error *error)
+static int convert(Backend *backend, const Image *picture, const PixelFormat *format,
+                   ImageBuffer *ret, Error *error)
 {
     _cleanup_(pipeline_freep) Pipeline *pipeline = NULL;
 
     int r = pipeline_from_chain(backend, &(Chain){0}, &picture->spec, format, &pipeline, error);
     if (r >= 0)
-        r = frame_ensure(ret, backend->output_memory, pipeline_output(pipeline), error);
+        r = image_buffer_ensure(ret, backend->output_memory, pipeline_output(pipeline), error);
     return r < 0 ? r : pipeline_run(pipeline, picture, &ret->image, error);
 }
 
 int partner_supply(Partner *partner, const char *path, Pipeline *pipeline, Error *error)
 {
-    _cleanup_(frame_done) Frame picture = {0};
+    _cleanup_(image_buffer_done) ImageBuffer picture = {0};
     int r = 0;
 
     for (int i = 0; r >= 0 && i < pipeline->plan->n_codes; i++) {
         const Code *code = &pipeline->plan->codes[i];
-        Frame *frame = &partner->frames[i];
+        ImageBuffer *frame = &partner->frames[i];
 
         if (code->with[0] && !path)
             log_warning("the step on line %d gets an empty picture for camera %s; give --with FILE",
@@ -51,5 +51,5 @@ int partner_supply(Partner *partner, const char *path, Pipeline *pipeline, Error
 void partner_done(Partner *partner)
 {
     for (int i = 0; i < MAX_CODES; i++)
-        frame_done(&partner->frames[i]);
+        image_buffer_done(&partner->frames[i]);
 }

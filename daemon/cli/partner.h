@@ -1,11 +1,11 @@
 /* For `camchain process`: a picture that stands in for the cameras that steps name in `with`. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 
 /* Zeroed, it has no picture. */
 typedef struct Partner {
-    Frame frames[MAX_CODES];
+    ImageBuffer frames[MAX_CODES];
 } Partner;
 
 /* Sets the pipeline's `seconds` from the picture at `path`, which it reads only the first time.

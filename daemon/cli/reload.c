@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "cli/command.h"
-#include "service/receipt.h"
+#include "manager/reload-reply.h"
 
 static int reload(const Arguments *arguments)
 {
@@ -16,7 +16,7 @@ static int reload(const Arguments *arguments)
         return usage_error(&command_reload, &error);
     }
 
-    if (receipt_request((pid_t)pid, &refusal, &error) < 0) {
+    if (reload_reply_request((pid_t)pid, &refusal, &error) < 0) {
         log_error("%s", error.message);
         return EXIT_FAILURE;
     }

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/main-loop.h"
-#include "service/journal.h"
+#include "manager/journal.h"
 
 enum {
     FLAG_CONFIG,

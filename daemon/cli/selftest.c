@@ -28,8 +28,8 @@ static int load_config(const char *path, Config **ret)
 
 static void backends_done(Selftest *test)
 {
-    backend_free(test->backends.gpu);
-    backend_free(test->backends.cpu);
+    backend_unref(test->backends.gpu);
+    backend_unref(test->backends.cpu);
 }
 
 static void try_memory_paths(Selftest *test, const Config *config)

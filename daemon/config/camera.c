@@ -3,12 +3,12 @@
 #include <errno.h>
 #include <string.h>
 
+#include "codec/file.h"
 #include "config/code.h"
 #include "config/develop.h"
 #include "config/option-text.h"
 #include "config/schema.h"
 #include "config/source.h"
-#include "image/file.h"
 
 #define STEP_EXAMPLE "{ op = \"gray\"; }"
 

@@ -6,7 +6,7 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
-#include "chain/privacy.h"
+#include "compiler/privacy.h"
 #include "config/option-type.h"
 
 #define PARAMETER_EXAMPLE "{ value = 1.5; min = 0; max = 4; }"

@@ -73,8 +73,7 @@ static int read_cameras(const config_setting_t *list, const char *path, Config *
         if (r < 0)
             return r;
     }
-    r = code_check_cameras(config, error);
-    return r < 0 ? r : claims_check(list, config, error);
+    return code_check_cameras(config, error);
 }
 
 static int load(const char *path, size_t size, const HttpSettings *kept, Config *config,
@@ -105,6 +104,8 @@ static int load(const char *path, size_t size, const HttpSettings *kept, Config 
     const config_setting_t *cameras = config_setting_get_member(root, "cameras");
     if (cameras) {
         r = read_cameras(cameras, path, config, error);
+        if (r >= 0 && !kept)
+            r = claims_check(cameras, config, error);
         if (r < 0)
             return r;
     }

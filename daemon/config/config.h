@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "chain/plan.h"
+#include "compiler/plan.h"
 #include "config/http-settings.h"
 #include "sink/settings.h"
 #include "source/settings.h"
@@ -48,7 +48,7 @@ int config_load(const char *path, Config **ret, Error *error);
 
 /* config_load() in two halves, less code_find_files() and plugins_load(). The first fills zeroed
  * `bytes`. Their failures carry a line, if any, in place of "FILE:LINE: ". `kept`, unless NULL,
- * stands in for the http group, whose credentials file is then not read. */
+ * stands in for the http group, and no file is looked at then. */
 int config_read_text(const char *path, Bytes *bytes, Error *error);
 int config_parse(const char *path, const char *text, size_t size, const HttpSettings *kept,
                  Config **ret, Error *error);

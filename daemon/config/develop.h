@@ -1,7 +1,7 @@
 #pragma once
 
 #include "config/group.h"
-#include "image/develop.h"
+#include "media/develop.h"
 #include "source/settings.h"
 
 /* Reads the develop settings of a `source` group into a zeroed struct, and refuses those that would

@@ -1,9 +1,9 @@
 /* Options in words: what the config, the command line and the reference have in common. */
 #pragma once
 
-#include "chain/step.h"
+#include "compiler/step.h"
 #include "config/option-type.h"
-#include "image/format.h"
+#include "media/format.h"
 
 void words_add_formats(Words *words);
 

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "config/group.h"
-#include "image/font.h"
+#include "media/font.h"
 
 void config_warn_of_users(const Config *config)
 {

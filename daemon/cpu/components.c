@@ -1,6 +1,6 @@
 #include "cpu/components.h"
 
-#include "image/image.h"
+#include "media/image.h"
 
 /* A component, as far as the rows so far show it. */
 typedef struct Part Part;

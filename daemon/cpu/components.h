@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/macro.h"
-#include "chain/blobs.h"
+#include "compiler/blobs.h"
 
 typedef struct Components Components;
 

@@ -65,6 +65,7 @@ int cpu_backend_new(int threads, Backend **ret, Error *error)
     };
     snprintf(cpu->backend.description, sizeof(cpu->backend.description), "%s, %d thread%s",
              choose_kernels(cpu), cpu->n_threads, cpu->n_threads == 1 ? "" : "s");
+    backend_init(&cpu->backend);
     *ret = &cpu->backend;
     return 0;
 }
@@ -73,7 +74,7 @@ int cpu_converter_new(const ImageSpec *input, const PixelFormat *output, Pipelin
                       Error *error)
 {
     static const Chain no_steps;
-    _cleanup_(backend_freep) Backend *cpu = NULL;
+    _cleanup_(backend_unrefp) Backend *cpu = NULL;
 
     int r = cpu_backend_new(1, &cpu, error);
     return r < 0 ? r : pipeline_from_chain(cpu, &no_steps, input, output, ret, error);

@@ -1,7 +1,7 @@
 /* The CPU back end. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 
 #define MAX_CPU_THREADS 64
 

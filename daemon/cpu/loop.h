@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "chain/scalar.h"
+#include "compiler/scalar.h"
 #include "cpu/rows.h"
 
 /* A loop over 0..count-1 whose iterations are independent: what it writes, it reads at no other

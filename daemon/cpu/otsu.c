@@ -1,4 +1,4 @@
-#include "chain/otsu.h"
+#include "compiler/otsu.h"
 
 #include "cpu/routine.h"
 

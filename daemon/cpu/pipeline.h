@@ -1,7 +1,7 @@
 /* A plan on the processor. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "cpu/rows.h"
 
 int cpu_pipeline_new(const Plan *plan, int n_threads, RowKernel *const *kernels, Pipeline **ret,

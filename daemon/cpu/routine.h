@@ -1,7 +1,7 @@
 /* The CPU's code for the primitives of SHAPE_ROUTINE. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "cpu/pool.h"
 
 typedef struct CpuRoutine CpuRoutine;

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "chain/hsv.h"
+#include "compiler/hsv.h"
 #include "cpu/loop.h"
 
 static void row_hsv_range(const Row *row)

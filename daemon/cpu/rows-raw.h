@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cpu/loop.h"
-#include "image/raw.h"
+#include "media/raw.h"
 
 PIXEL_FN void read_samples(const uint8_t *bytes, SampleType type, Sum *samples, int width)
 {

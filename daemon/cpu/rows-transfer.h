@@ -2,7 +2,7 @@
  * V in turn, so that its arithmetic has one loop for all layouts. Part of rows.c. */
 #pragma once
 
-#include "chain/weights.h"
+#include "compiler/weights.h"
 #include "cpu/rows-raw.h"
 
 #define CACHE_LINE ((ptrdiff_t)64)

@@ -2,8 +2,8 @@
  * compiled once for each instruction set. Between stages a row has one array for each channel. */
 #pragma once
 
-#include "chain/primitive.h"
-#include "image/image.h"
+#include "compiler/primitive.h"
+#include "media/image.h"
 
 #define N_SCRATCH_ROWS 5
 

@@ -1,5 +1,5 @@
 /* Counts the points of each row, which tells every row where in the list its own belong. */
-#include "chain/select.h"
+#include "compiler/select.h"
 
 #include "cpu/routine.h"
 
@@ -87,7 +87,7 @@ static int run(CpuRoutine *routine, Pipeline *pipeline, int index, Pool *pool,
 
     pipeline->results.points = select->points;
     pipeline->results.n_points =
-        (Tally){select->selection.max_count, select->ends[pass->height - 1]};
+        (ListLength){select->selection.max_count, select->ends[pass->height - 1]};
     return 0;
 }
 

@@ -1,7 +1,7 @@
 /* Makes pictures smaller for viewers. */
 #pragma once
 
-#include "image/image.h"
+#include "media/image.h"
 
 /* Each sample of `to` becomes the mean of the area that it covers in `from`. The two have one
  * format, with one sample to a byte in each plane, and `to` is nowhere larger. */

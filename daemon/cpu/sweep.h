@@ -2,7 +2,7 @@
  * only the rows that later ones still need, so the pictures between them stay in the cache. */
 #pragma once
 
-#include "chain/plan.h"
+#include "compiler/plan.h"
 #include "cpu/rows.h"
 
 /* Where the results of one stage are kept. */

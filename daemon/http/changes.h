@@ -7,7 +7,7 @@
 /* Starts zeroed. */
 struct Changes {
     Request *running, *waiting;
-    bool resumed; /* as the theatre's */
+    bool resumed; /* as that of Viewers */
 };
 
 /* Suspends the request until its own change has ended, and then gives it the result. */

@@ -2,7 +2,7 @@
 
 #include "base/video-node.h"
 #include "http/request.h"
-#include "source/control.h"
+#include "source/v4l2/control.h"
 
 static json_t *menu_json(int fd, const Control *control)
 {

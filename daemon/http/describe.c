@@ -6,11 +6,11 @@
 #include "config/compare.h"
 #include "config/option-type.h"
 #include "config/schema.h"
+#include "http/control-query.h"
 #include "http/guard.h"
-#include "http/inquiry.h"
 #include "http/routes.h"
-#include "http/theatre.h"
-#include "service/worker.h"
+#include "http/viewers.h"
+#include "runtime/worker.h"
 
 static json_t *number_json(const OptionValue *value, int index)
 {
@@ -143,8 +143,8 @@ static json_t *private_views_json(const CameraConfig *camera)
 
 static json_t *camera_json(const Request *request, const CameraConfig *camera)
 {
-    const CameraConfig *saved = config_find_camera(request->state->saved, camera->name);
-    CameraStatus status = fleet_status(&request->state->fleet, camera->name);
+    const CameraConfig *saved = config_find_camera(request->manager->saved, camera->name);
+    CameraStatus status = camera_list_status(&request->manager->cameras, camera->name);
     json_t *chain = json_array(), *unsaved = json_array();
 
     for (int i = 0; i < camera->chain.n_steps; i++) {
@@ -159,7 +159,7 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
         "problem", json_text(status.problem),
         "fps", round(statistics_fps(&status.statistics) * 100) / 100,
         "latency", round(status.statistics.recent_latency * 1e6) / 1e6,
-        "viewers", theatre_count_viewers(request->theatre, camera->name),
+        "viewers", viewers_count(request->viewers, camera->name),
         "source", source_kind_options[camera->source.kind][0].name,
         "input", spec_json(&status.input),
         "output", output_json(camera, &status.expected),
@@ -177,7 +177,7 @@ MhdResult get_camera(Request *request)
 
 MhdResult get_cameras(Request *request)
 {
-    const Config *config = state_config(request->state);
+    const Config *config = manager_config(request->manager);
     json_t *list = json_array();
 
     for (int i = 0; i < config->n_cameras; i++)
@@ -195,20 +195,20 @@ static json_t *backend_json(const Backend *backend)
 
 MhdResult get_status(Request *request)
 {
-    const State *state = request->state;
+    const Manager *manager = request->manager;
     bool tunes = request->role == ROLE_TUNE;
 
     // clang-format off
     return reply_json(request, MHD_HTTP_OK, json_pack("{ss so ss sb sb sb so}",
         "version", CAMCHAIN_VERSION,
-        "backend", backend_json(state->engine.backend),
+        "backend", backend_json(manager->selector.backend),
         "role", tunes ? "tune" : "view",
-        "can_log_in", !tunes && guard_has_role(&state->saved->http.access, ROLE_TUNE),
-        "unsaved", state->tuned != NULL,
-        "superseded", state->superseded,
+        "can_log_in", !tunes && guard_has_role(&manager->saved->http.access, ROLE_TUNE),
+        "unsaved", manager->tuned != NULL,
+        "superseded", manager->superseded,
         /* The message quotes from the file, which is not a mere viewer's to read. */
-        "rejected", json_text(tunes || !state_rejection(state)[0]
-                                  ? state_rejection(state) : "the log says what is wrong")));
+        "rejected", json_text(tunes || !manager_rejection(manager)[0]
+                                  ? manager_rejection(manager) : "the log says what is wrong")));
     // clang-format on
 }
 
@@ -277,7 +277,7 @@ MhdResult get_controls(Request *request)
         return reply_json(request, MHD_HTTP_OK, TAKE_PTR(request->controls));
     if (source->kind != SOURCE_DEVICE)
         return reply_json(request, MHD_HTTP_OK, json_array());
-    if (inquiries_join(request->inquiries, source->device, request, &error) < 0)
+    if (control_queries_join(request->queries, source->device, request, &error) < 0)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error.message);
     return MHD_YES;
 }

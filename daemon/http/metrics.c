@@ -5,7 +5,7 @@
 
 #include "base/words.h"
 #include "http/routes.h"
-#include "http/theatre.h"
+#include "http/viewers.h"
 
 typedef struct Figures {
     CameraStatus status;
@@ -157,29 +157,29 @@ static bool is_healthy(const CameraStatus *status)
 
 static Figures gather(const Request *request, const char *camera)
 {
-    Figures figures = {.status = fleet_status(&request->state->fleet, camera)};
+    Figures figures = {.status = camera_list_status(&request->manager->cameras, camera)};
 
     figures.up = figures.status.flowing;
     figures.healthy = is_healthy(&figures.status);
     if (!figures.up)
         figures.status.statistics.found = (ResultsSummary){0};
     figures.frames_in = statistics_frames_in(&figures.status.statistics);
-    figures.viewers = (uint64_t)theatre_count_viewers(request->theatre, camera);
+    figures.viewers = (uint64_t)viewers_count(request->viewers, camera);
     return figures;
 }
 
 static void write_metrics(const Request *request, FILE *file)
 {
-    const State *state = request->state;
-    const Config *config = state_config(state);
+    const Manager *manager = request->manager;
+    const Config *config = manager_config(manager);
     Figures figures[MAX_CAMERAS];
     const char *type = "";
 
     write_family(file, "backend_info", "gauge", "1 for the back end in use.");
     fprintf(file, "camchain_backend_info{backend=\"%s\"} 1\n",
-            state->engine.backend ? state->engine.backend->name : "none");
+            manager->selector.backend ? manager->selector.backend->name : "none");
     write_family(file, "config_rejected", "gauge", "1 while the file is not the running config.");
-    fprintf(file, "camchain_config_rejected %d\n", state_rejection(state)[0] != '\0');
+    fprintf(file, "camchain_config_rejected %d\n", manager_rejection(manager)[0] != '\0');
 
     for (int i = 0; i < config->n_cameras; i++)
         figures[i] = gather(request, config->cameras[i].name);
@@ -203,11 +203,11 @@ MhdResult get_metrics(Request *request)
 
 MhdResult get_health(Request *request)
 {
-    const Config *config = state_config(request->state);
+    const Config *config = manager_config(request->manager);
 
     for (int i = 0; i < config->n_cameras; i++) {
         const char *name = config->cameras[i].name;
-        CameraStatus status = fleet_status(&request->state->fleet, name);
+        CameraStatus status = camera_list_status(&request->manager->cameras, name);
 
         if (!is_healthy(&status))
             return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s: %s", name,

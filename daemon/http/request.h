@@ -4,7 +4,7 @@
 #include <jansson.h>
 #include <microhttpd.h>
 
-#include "service/state.h"
+#include "manager/manager.h"
 
 #if MHD_VERSION >= 0x00097002
 typedef enum MHD_Result MhdResult;
@@ -16,15 +16,15 @@ typedef int MhdResult;
 #define HTTP_PAYLOAD_TOO_LARGE 413
 
 typedef struct Changes Changes;
-typedef struct Inquiries Inquiries;
-typedef struct Theatre Theatre;
+typedef struct ControlQueries ControlQueries;
+typedef struct Viewers Viewers;
 typedef struct Viewer Viewer;
 
 typedef struct Request {
     struct MHD_Connection *connection;
-    State *state;
-    Theatre *theatre;
-    Inquiries *inquiries;
+    Manager *manager;
+    Viewers *viewers;
+    ControlQueries *queries;
     Changes *changes;
 
     const char *method, *path;

@@ -85,7 +85,7 @@ static MhdResult refuse_unrouted(Request *request, const char *allowed)
 
 static MhdResult refuse_camera(Request *request, const char *name)
 {
-    const Config *config = state_config(request->state);
+    const Config *config = manager_config(request->manager);
     Words names = {0};
     Error error;
 
@@ -97,7 +97,7 @@ static MhdResult refuse_camera(Request *request, const char *name)
 
 MhdResult routes_dispatch(Request *request)
 {
-    const Config *config = state_config(request->state);
+    const Config *config = manager_config(request->manager);
     Phrase allowed = {""};
     Error error;
 

@@ -8,14 +8,14 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "http/changes.h"
-#include "http/inquiry.h"
+#include "http/control-query.h"
 #include "http/listener.h"
 #include "http/peers.h"
 #include "http/routes.h"
-#include "http/theatre.h"
+#include "http/viewers.h"
 
 #define MAX_CONNECTIONS (MAX_VIEWERS + 2U * MAX_WAITING_PEERS)
-#define THEATRE_TICK (250 * NSEC_PER_MSEC)
+#define VIEWERS_TICK (250 * NSEC_PER_MSEC)
 
 typedef struct Listener {
     int fd; /* or -1 */
@@ -23,16 +23,16 @@ typedef struct Listener {
 } Listener;
 
 struct Server {
-    State *state;
+    Manager *manager;
     Access access; /* that it was started with */
     Retry retry;
     Listener listener, reserved; /* the first outlasts a change of the users */
 
     struct MHD_Daemon *daemon; /* NULL while it does not listen */
     sd_event_source *events, *timer;
-    int64_t theatre_due;
-    Theatre theatre;
-    Inquiries inquiries;
+    int64_t viewers_due;
+    Viewers viewers;
+    ControlQueries queries;
     Changes changes;
     Peers peers;
 };
@@ -54,9 +54,9 @@ static MhdResult begin_request(Server *server, struct MHD_Connection *connection
         return MHD_NO;
 
     request->connection = connection;
-    request->state = server->state;
-    request->theatre = &server->theatre;
-    request->inquiries = &server->inquiries;
+    request->manager = server->manager;
+    request->viewers = &server->viewers;
+    request->queries = &server->queries;
     request->changes = &server->changes;
     return declared_length(request) > MAX_BODY_SIZE ? refuse_body(request) : MHD_YES;
 }
@@ -107,11 +107,11 @@ static void on_completed(_unused_ void *userdata, struct MHD_Connection *connect
 
 static int run_daemon(Server *server)
 {
-    if (now_nsec() >= server->theatre_due) {
-        theatre_tick(&server->theatre);
-        server->theatre_due = now_nsec() + THEATRE_TICK;
+    if (now_nsec() >= server->viewers_due) {
+        viewers_tick(&server->viewers);
+        server->viewers_due = now_nsec() + VIEWERS_TICK;
     }
-    server->theatre.resumed = server->inquiries.resumed = server->changes.resumed = false;
+    server->viewers.resumed = server->queries.resumed = server->changes.resumed = false;
     MHD_run(server->daemon);
     return 0;
 }
@@ -131,10 +131,10 @@ static int on_timer(_unused_ sd_event_source *source, _unused_ uint64_t usec, vo
 static int set_timer(_unused_ sd_event_source *source, void *userdata)
 {
     const Server *server = userdata;
-    int64_t due = server->theatre.channels ? server->theatre_due : NEVER;
+    int64_t due = server->viewers.channels ? server->viewers_due : NEVER;
     MHD_UNSIGNED_LONG_LONG msec;
 
-    if (server->theatre.resumed || server->inquiries.resumed || server->changes.resumed)
+    if (server->viewers.resumed || server->queries.resumed || server->changes.resumed)
         due = 0;
     else if (MHD_get_timeout(server->daemon, &msec) == MHD_YES)
         due = MIN(due, msec ? now_nsec() + (int64_t)msec * NSEC_PER_MSEC : 0);
@@ -150,19 +150,19 @@ static void stop(Server *server)
     server->timer = sd_event_source_unref(server->timer);
 
     /* The daemon cannot stop with a connection suspended. */
-    theatre_dismiss_all(&server->theatre);
-    inquiries_dismiss_all(&server->inquiries);
+    viewers_dismiss_all(&server->viewers);
+    control_queries_dismiss_all(&server->queries);
     changes_end(&server->changes, -ECANCELED, &(Error){.message = "the server restarts"});
     if (server->daemon)
         MHD_stop_daemon(TAKE_PTR(server->daemon));
-    theatre_done(&server->theatre);
+    viewers_done(&server->viewers);
 }
 
 static int attach(Server *server)
 {
     const union MHD_DaemonInfo *info =
         MHD_get_daemon_info(server->daemon, MHD_DAEMON_INFO_EPOLL_FD);
-    sd_event *event = server->state->event;
+    sd_event *event = server->manager->event;
 
     int r =
         info ? sd_event_add_io(event, &server->events, info->epoll_fd, EPOLLIN, on_events, server)
@@ -224,7 +224,7 @@ static void keep_listening(Server *server)
 {
     Error error;
 
-    if (server->daemon || !state_config(server->state)->http.enabled)
+    if (server->daemon || !manager_config(server->manager)->http.enabled)
         return;
 
     if (start(server, &error) < 0) {
@@ -261,7 +261,7 @@ int server_reserve(Server *server, const Config *next, Error *error)
 
 void server_follow_config(Server *server)
 {
-    const Access *access = &state_config(server->state)->http.access;
+    const Access *access = &manager_config(server->manager)->http.access;
 
     /* Whoever has lost the right to watch must not go on doing so. */
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): see Access
@@ -275,7 +275,7 @@ void server_follow_config(Server *server)
         memcpy(&server->access, access, sizeof(*access));
         server->retry = (Retry){0};
     }
-    theatre_follow_config(&server->theatre);
+    viewers_follow_config(&server->viewers);
     keep_listening(server);
 }
 
@@ -290,7 +290,7 @@ void server_tick(Server *server)
 {
     keep_listening(server);
     peers_tick(&server->peers);
-    inquiries_tick(&server->inquiries);
+    control_queries_tick(&server->queries);
 
     /* Out of descriptors, libmicrohttpd stops listening. It starts again only in the run after the
      * one that closes a connection, and does not ask for that run. */
@@ -304,15 +304,15 @@ void server_describe(const Server *server, FILE *file)
         fprintf(file, " | %s", retry_problem(&server->retry) ?: server->listener.url.text);
 }
 
-int server_new(State *state, Server **ret, Error *error)
+int server_new(Manager *manager, Server **ret, Error *error)
 {
     Server *server = calloc(1, sizeof(*server));
     if (!server)
         return error_oom(error);
 
-    server->state = server->theatre.state = state;
+    server->manager = server->viewers.manager = manager;
     server->listener.fd = server->reserved.fd = -1;
-    server->inquiries.event = state->event;
+    server->queries.event = manager->event;
     server_follow_config(server);
     *ret = server;
     return 0;
@@ -326,6 +326,6 @@ void server_free(Server *server)
     stop(server);
     listener_close(&server->listener);
     listener_close(&server->reserved);
-    inquiries_done(&server->inquiries);
+    control_queries_done(&server->queries);
     free(server);
 }

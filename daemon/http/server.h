@@ -3,12 +3,12 @@
  * run on. */
 #pragma once
 
-#include "service/state.h"
+#include "manager/manager.h"
 
 typedef struct Server Server;
 
-/* `state` must outlive the server. */
-int server_new(State *state, Server **ret, Error *error);
+/* `manager` must outlive the server. */
+int server_new(Manager *manager, Server **ret, Error *error);
 void server_free(Server *server);
 DEFINE_CLEANUP(Server *, server_free)
 

@@ -7,7 +7,7 @@
 #include "base/words.h"
 #include "config/group.h"
 #include "http/changes.h"
-#include "http/inquiry.h"
+#include "http/control-query.h"
 #include "http/routes.h"
 
 #define MAX_EDITS MAX_CONTROLS
@@ -119,7 +119,7 @@ static int check_control(const char *name, Error *error)
 
 static int tune(const Request *request, int step, json_t *changes, Error *error)
 {
-    int camera = (int)(request->camera - state_config(request->state)->cameras), n_edits = 0;
+    int camera = (int)(request->camera - manager_config(request->manager)->cameras), n_edits = 0;
     const Chain *chain = &request->camera->chain;
     Phrase values[MAX_EDITS];
     Edit edits[MAX_EDITS];
@@ -146,7 +146,7 @@ static int tune(const Request *request, int step, json_t *changes, Error *error)
                    json_is_null(value) ? NULL : values[n_edits].text, r > 0 ? name : NULL};
         n_edits++;
     }
-    return state_tune(request->state, edits, n_edits, error);
+    return manager_tune(request->manager, edits, n_edits, error);
 }
 
 static unsigned status_of(int code)
@@ -169,7 +169,7 @@ static MhdResult run_change(Request *request, Change *change, Handler *describe)
 {
     Phrase camera = phrase("%s", request->camera ? request->camera->name : "");
 
-    if (!request->change_ended && request->state->changing) {
+    if (!request->change_ended && request->manager->changing) {
         changes_await_turn(request->changes, request);
         return MHD_YES;
     }
@@ -183,7 +183,7 @@ static MhdResult run_change(Request *request, Change *change, Handler *describe)
         return refuse(request, status_of(request->change_result), "%s",
                       request->change_error.message);
 
-    request->camera = config_find_camera(state_config(request->state), camera.text);
+    request->camera = config_find_camera(manager_config(request->manager), camera.text);
     return describe(request);
 }
 
@@ -218,7 +218,7 @@ MhdResult patch_step(Request *request)
 /* Whether it is an index, for a menu that the config sets by an entry's text. */
 static bool replaces_text(const Request *request, const char *name, const json_t *value)
 {
-    const CameraConfig *saved = config_find_camera(request->state->saved, request->camera->name);
+    const CameraConfig *saved = config_find_camera(request->manager->saved, request->camera->name);
     const ControlSetting *setting = source_settings_find_control(&saved->source, name);
 
     return json_is_integer(value) && setting && setting->type == CONTROL_TEXT;
@@ -284,7 +284,7 @@ MhdResult patch_controls(Request *request)
     if (request->controls || !needs_menus(request))
         return run_change(request, change_controls, get_camera);
 
-    if (inquiries_join(request->inquiries, camera->source.device, request, &error) < 0)
+    if (control_queries_join(request->queries, camera->source.device, request, &error) < 0)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error.message);
     return MHD_YES;
 }
@@ -293,12 +293,12 @@ MhdResult post_save(Request *request)
 {
     Error error;
 
-    if (request->state->changing) {
+    if (request->manager->changing) {
         changes_await_turn(request->changes, request);
         return MHD_YES;
     }
 
-    int r = state_save(request->state, &error);
+    int r = manager_save(request->manager, &error);
     if (r >= 0)
         return get_status(request);
 
@@ -309,7 +309,7 @@ MhdResult post_save(Request *request)
 
 static int revert(Request *request, Error *error)
 {
-    return state_revert(request->state, error);
+    return manager_revert(request->manager, error);
 }
 
 MhdResult post_revert(Request *request)

@@ -7,7 +7,7 @@
 #include "base/clock.h"
 #include "base/words.h"
 #include "http/routes.h"
-#include "http/theatre.h"
+#include "http/viewers.h"
 
 #define BOUNDARY "camchain-frame"
 #define BLOCK_SIZE 65536
@@ -152,7 +152,7 @@ static MhdResult start_stream(Request *request, int view, const char *type, cons
 
     int r = parse_interval(request, &interval, &error);
     if (r >= 0)
-        r = theatre_admit(request, view, &error);
+        r = viewers_admit(request, view, &error);
     if (r < 0)
         return refuse_viewer(request, r, &error);
 
@@ -221,14 +221,14 @@ static MhdResult reply_part(Request *request)
  * that results may have. */
 static MhdResult get_part(Request *request, int view, uint64_t sequence)
 {
-    CameraStatus status = fleet_status(&request->state->fleet, request->camera->name);
+    CameraStatus status = camera_list_status(&request->manager->cameras, request->camera->name);
     Error error;
 
     if (status.state == CAMERA_NO_SIGNAL)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "no signal: %s", status.problem);
 
     if (!request->viewer) {
-        int r = theatre_admit(request, view, &error);
+        int r = viewers_admit(request, view, &error);
         if (r < 0)
             return refuse_viewer(request, r, &error);
 

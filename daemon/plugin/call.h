@@ -1,7 +1,7 @@
 /* What surrounds every call into a plug-in, so that its failures and crashes bear its name. */
 #pragma once
 
-#include "chain/device-stream.h"
+#include "compiler/device-stream.h"
 #include "plugin/library.h"
 
 /* From now on, a fatal signal within a plug-in writes a line before it takes its course. */

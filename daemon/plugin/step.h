@@ -1,7 +1,7 @@
 /* What the `plugin` routines of both back ends share. A `stream` is NULL on the CPU. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 
 /* An opened step. A chain is built anew whenever a viewer wants another view, which must not cost a
  * plug-in its state: so all the pipelines of a camera that have the same step share one. */

@@ -3,8 +3,8 @@
 
 #include <stdio.h>
 
-#include "image/image.h"
-#include "source/catalogue.h"
+#include "media/image.h"
+#include "source/v4l2/catalogue.h"
 
 #define LINE_WIDTH 96
 

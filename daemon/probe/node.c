@@ -8,7 +8,7 @@
 
 #include "base/access.h"
 #include "base/path.h"
-#include "source/device.h"
+#include "source/v4l2/device.h"
 
 #define BY_ID "v4l/by-id/"
 #define BY_PATH "v4l/by-path/"

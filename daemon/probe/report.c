@@ -5,7 +5,7 @@
 
 #include "base/access.h"
 #include "cuda/backend.h"
-#include "source/device-tegra.h"
+#include "source/v4l2/device-tegra.h"
 
 static const char no_camera[] =
     "No camera was found.\n"
@@ -224,7 +224,7 @@ int report_nodes(const NodeList *list, bool complete, FILE *file)
 
 void report_gpu(FILE *file)
 {
-    _cleanup_(backend_freep) Backend *backend = NULL;
+    _cleanup_(backend_unrefp) Backend *backend = NULL;
     Error error;
 
     if (cuda_backend_new(&backend, &error) >= 0)

@@ -2,7 +2,7 @@
 
 #include "config/config.h"
 #include "probe/report.h"
-#include "source/exposure.h"
+#include "source/v4l2/exposure.h"
 
 static void print_path(const char *path, FILE *file)
 {

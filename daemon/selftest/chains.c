@@ -13,7 +13,7 @@ static int try_chain(const Backends *backends, const CameraConfig *camera, Outco
 {
     const Backend *backend = backends->gpu ?: backends->cpu;
     _cleanup_(trial_done) Trial trial = {0};
-    _cleanup_(frame_done) Frame input = {0};
+    _cleanup_(image_buffer_done) ImageBuffer input = {0};
     _cleanup_free_ Plan *plan = NULL;
 
     int r = config_plan_camera(camera, &plan, error);
@@ -26,7 +26,7 @@ static int try_chain(const Backends *backends, const CameraConfig *camera, Outco
 
     /* A stride that is meant for a device's own mode need not suit the assumed one. */
     size_t stride = source_spec_is_known(&camera->source) ? (size_t)camera->source.stride : 0;
-    r = frame_init(&input, backend->memory, spec, stride, error);
+    r = image_buffer_init(&input, backend->memory, spec, stride, error);
     if (r >= 0)
         r = trial_init(&trial, backends, camera, spec, backend->output_memory, error);
     if (r >= 0 && backends->gpu)
@@ -36,7 +36,7 @@ static int try_chain(const Backends *backends, const CameraConfig *camera, Outco
 
     /* The CPU back end never gets pinned frames, which some boards do not cache. */
     if (r >= 0)
-        r = frame_ensure(&input, &heap_memory, spec, error);
+        r = image_buffer_ensure(&input, &heap_memory, spec, error);
     if (r >= 0)
         r = film_draw(&input.image, 0, error);
     return r < 0 ? r : runner_time(&trial.cpu, &input.image, NULL, &outcome->cpu_msec, error);

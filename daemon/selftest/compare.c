@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "chain/results-line.h"
+#include "media/results-line.h"
 
 /* Characters shown on each side of a difference. */
 #define CONTEXT 60

@@ -1,8 +1,8 @@
 /* Each fails with -EBADMSG, and says where the first difference is. */
 #pragma once
 
-#include "chain/results.h"
-#include "image/image.h"
+#include "media/image.h"
+#include "media/results.h"
 
 /* The two have one format and size. Padding does not count. */
 int compare_images(const Image *actual, const Image *expected, Error *error);

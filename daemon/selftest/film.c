@@ -6,7 +6,7 @@
 #define SECONDS_APART 0.25
 
 /* Changes the low four bits, by a linear congruential generator. */
-static void add_noise(const Frame *frame, uint32_t state)
+static void add_noise(const ImageBuffer *frame, uint32_t state)
 {
     uint8_t *bytes = frame->image.planes[0].data;
 
@@ -22,9 +22,9 @@ int film_draw(const Image *image, int number, Error *error)
     ImageSpec drawn = {
         .format = &format_bgr3, .width = image->spec.width, .height = image->spec.height};
     _cleanup_(pipeline_freep) Pipeline *converter = NULL;
-    _cleanup_(frame_done) Frame canvas = {0};
+    _cleanup_(image_buffer_done) ImageBuffer canvas = {0};
 
-    int r = frame_init(&canvas, &heap_memory, &drawn, 0, error);
+    int r = image_buffer_init(&canvas, &heap_memory, &drawn, 0, error);
     if (r >= 0)
         r = cpu_converter_new(&drawn, image->spec.format, &converter, error);
     if (r < 0)

@@ -1,7 +1,7 @@
 /* Test frames in any format: moving balls, with noise so that no two neighbours are alike. */
 #pragma once
 
-#include "image/image.h"
+#include "media/image.h"
 
 /* Draws the frame with this number, which is the same on every call. */
 int film_draw(const Image *image, int number, Error *error);

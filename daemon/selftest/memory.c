@@ -65,7 +65,7 @@ static int try_route(const Backends *backends, const CameraConfig *camera, Route
 {
     HostMemory *memory = backends->gpu->memory;
     _cleanup_(mapping_done) Mapping mapping = {0};
-    _cleanup_(frame_done) Frame frame = {0};
+    _cleanup_(image_buffer_done) ImageBuffer frame = {0};
     _cleanup_free_ Plan *plan = NULL;
 
     int r = config_plan_camera(camera, &plan, error);
@@ -73,7 +73,7 @@ static int try_route(const Backends *backends, const CameraConfig *camera, Route
         return r;
 
     const ImageSpec *spec = &plan->buffers[BUFFER_INPUT];
-    r = route.input == CAPTURE_USERPTR ? frame_init(&frame, memory, spec, 0, error)
+    r = route.input == CAPTURE_USERPTR ? image_buffer_init(&frame, memory, spec, 0, error)
                                        : mapping_init(&mapping, image_size(spec, 0), error);
     if (r >= 0 && route.input == CAPTURE_REGISTER)
         r = mapping_pin(&mapping, memory, error);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "chain/caption.h"
+#include "ops/caption.h"
 #include "selftest/compare.h"
 
 #define MAX_TIMED_FRAMES 101
@@ -17,12 +17,12 @@ static int runner_init(Runner *runner, Backend *backend, const CameraConfig *cam
                                 &runner->pipeline, error);
     if (r < 0)
         return r;
-    return frame_init(&runner->output, memory, pipeline_output(runner->pipeline), 0, error);
+    return image_buffer_init(&runner->output, memory, pipeline_output(runner->pipeline), 0, error);
 }
 
 static void runner_done(Runner *runner)
 {
-    frame_done(&runner->output);
+    image_buffer_done(&runner->output);
     pipeline_free(TAKE_PTR(runner->pipeline));
 }
 

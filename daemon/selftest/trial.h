@@ -1,7 +1,7 @@
 /* One camera's chain on both back ends, side by side. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "config/config.h"
 
 /* So that a step with a memory has used it. */
@@ -14,7 +14,7 @@ typedef struct Backends {
 
 typedef struct Runner {
     Pipeline *pipeline;
-    Frame output;
+    ImageBuffer output;
 } Runner;
 
 typedef struct Trial {

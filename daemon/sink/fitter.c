@@ -6,7 +6,7 @@
 
 struct Fitter {
     Pipeline *unpack, *pack;
-    Frame unpacked, scaled, packed;
+    ImageBuffer unpacked, scaled, packed;
 };
 
 static void scale_bgr(const Image *from, const Image *to)
@@ -39,11 +39,11 @@ int fitter_new(const ImageSpec *from, const ImageSpec *to, Fitter **ret, Error *
     if (r >= 0)
         r = cpu_converter_new(&scaled, to->format, &fitter->pack, error);
     if (r >= 0)
-        r = frame_init(&fitter->unpacked, &heap_memory, &unpacked, 0, error);
+        r = image_buffer_init(&fitter->unpacked, &heap_memory, &unpacked, 0, error);
     if (r >= 0)
-        r = frame_init(&fitter->scaled, &heap_memory, &scaled, 0, error);
+        r = image_buffer_init(&fitter->scaled, &heap_memory, &scaled, 0, error);
     if (r >= 0)
-        r = frame_init(&fitter->packed, &heap_memory, to, 0, error);
+        r = image_buffer_init(&fitter->packed, &heap_memory, to, 0, error);
     if (r < 0)
         return r;
 
@@ -59,13 +59,13 @@ void fitter_free(Fitter *fitter)
 
     pipeline_free(fitter->unpack);
     pipeline_free(fitter->pack);
-    frame_done(&fitter->unpacked);
-    frame_done(&fitter->scaled);
-    frame_done(&fitter->packed);
+    image_buffer_done(&fitter->unpacked);
+    image_buffer_done(&fitter->scaled);
+    image_buffer_done(&fitter->packed);
     free(fitter);
 }
 
-int fitter_run(Fitter *fitter, const Image *image, const Frame **ret, Error *error)
+int fitter_run(Fitter *fitter, const Image *image, const ImageBuffer **ret, Error *error)
 {
     int r = pipeline_run(fitter->unpack, image, &fitter->unpacked.image, error);
     if (r < 0)

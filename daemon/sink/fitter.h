@@ -2,7 +2,7 @@
  * shape, between black bars. A stopgap on the CPU, which takes the nearest pixel. */
 #pragma once
 
-#include "image/frame.h"
+#include "media/image-buffer.h"
 
 typedef struct Fitter Fitter;
 
@@ -11,4 +11,4 @@ void fitter_free(Fitter *fitter);
 DEFINE_CLEANUP(Fitter *, fitter_free)
 
 /* The result has tight rows, and lasts until the next call. */
-int fitter_run(Fitter *fitter, const Image *image, const Frame **ret, Error *error);
+int fitter_run(Fitter *fitter, const Image *image, const ImageBuffer **ret, Error *error);

@@ -17,7 +17,7 @@ void jpeg_encoder_done(JpegEncoder *encoder)
 {
     if (encoder->handle)
         tjDestroy(encoder->handle);
-    frame_done(&encoder->shrunk);
+    image_buffer_done(&encoder->shrunk);
 }
 
 size_t jpeg_capacity(const ImageSpec *spec)
@@ -47,7 +47,7 @@ static int shrink(JpegEncoder *encoder, const Image **image, const StreamSetting
     if (image_spec_equal(&spec, &(*image)->spec))
         return 0;
 
-    int r = frame_ensure(&encoder->shrunk, &heap_memory, &spec, error);
+    int r = image_buffer_ensure(&encoder->shrunk, &heap_memory, &spec, error);
     if (r < 0)
         return r;
 

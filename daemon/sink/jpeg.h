@@ -1,13 +1,13 @@
 /* Encodes a plan's views, whose planes libjpeg-turbo takes as they are. */
 #pragma once
 
-#include "image/frame.h"
+#include "media/image-buffer.h"
 #include "sink/settings.h"
 
 /* Starts zeroed. One thread at a time uses it. */
 typedef struct JpegEncoder {
     void *handle;
-    Frame shrunk;
+    ImageBuffer shrunk;
 } JpegEncoder;
 
 void jpeg_encoder_done(JpegEncoder *encoder);

@@ -294,7 +294,7 @@ const char *loopback_warning(const Loopback *loopback)
     return NULL;
 }
 
-int loopback_write(Loopback *loopback, const Frame *frame, Error *error)
+int loopback_write(Loopback *loopback, const ImageBuffer *frame, Error *error)
 {
     /* One call is one frame: writing the rest after a short count would publish another. */
     ssize_t n = TEMP_FAILURE_RETRY(write(loopback->fd, frame->image.planes[0].data, frame->size));

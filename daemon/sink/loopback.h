@@ -1,7 +1,7 @@
 /* The producer's side of a v4l2loopback device, for versions 0.12, 0.13 and 0.14 onwards. */
 #pragma once
 
-#include "image/frame.h"
+#include "media/image-buffer.h"
 
 typedef struct Loopback Loopback;
 
@@ -34,4 +34,4 @@ bool loopback_has_readers(Loopback *loopback);
 const char *loopback_warning(const Loopback *loopback);
 
 /* Publishes a frame with tight rows. Never waits for readers. */
-int loopback_write(Loopback *loopback, const Frame *frame, Error *error);
+int loopback_write(Loopback *loopback, const ImageBuffer *frame, Error *error);

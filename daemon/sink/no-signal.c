@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "cpu/cpu.h"
-#include "image/font.h"
+#include "media/font.h"
 
 #define BACKDROP 40
 #define INK 220
@@ -38,9 +38,9 @@ int no_signal_draw(const Image *image, bool words, Error *error)
     ImageSpec spec = {
         .format = &format_grey, .width = image->spec.width, .height = image->spec.height};
     _cleanup_(pipeline_freep) Pipeline *converter = NULL;
-    _cleanup_(frame_done) Frame grey = {0};
+    _cleanup_(image_buffer_done) ImageBuffer grey = {0};
 
-    int r = frame_init(&grey, &heap_memory, &spec, 0, error);
+    int r = image_buffer_init(&grey, &heap_memory, &spec, 0, error);
     if (r < 0)
         return r;
 

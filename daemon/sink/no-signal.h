@@ -1,7 +1,7 @@
 /* What the sinks show while a camera gives nothing. */
 #pragma once
 
-#include "image/image.h"
+#include "media/image.h"
 
 /* Fills an image of any format and size with dark grey, and the words where they fit. Without
  * `words` it is a backdrop for a camera that only rests. */

@@ -2,7 +2,7 @@
 
 #include <limits.h>
 
-#include "image/format.h"
+#include "media/format.h"
 
 typedef struct LoopbackSettings {
     char device[PATH_MAX]; /* empty where the camera has no loopback */

@@ -8,8 +8,8 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/replace.h"
+#include "codec/file.h"
 #include "cpu/cpu.h"
-#include "image/file.h"
 
 #define RETRY_SEC 1.0
 /* A write that takes longer is to a disk or mount that has stalled. */
@@ -20,7 +20,7 @@ struct Snapshot {
     char camera[NAME_SIZE];
     const ImageCodec *codec;
     Pipeline *converter;
-    Frame converted;
+    ImageBuffer converted;
     int timer; /* armed only while the thread has nothing to do */
 
     pthread_t thread;
@@ -29,8 +29,8 @@ struct Snapshot {
     pthread_mutex_t lock;
     pthread_cond_t changed;
     bool pending, stopping;
-    Frame frame; /* the thread's while `pending` */
-    bool filler; /* likewise */
+    ImageBuffer frame; /* the thread's while `pending` */
+    bool filler;       /* likewise */
     int64_t put_at;
     Error failure; /* of the last picture; may be empty */
 
@@ -124,11 +124,11 @@ static int prepare_frames(Snapshot *snapshot, const ImageSpec *spec, Error *erro
     if (r < 0)
         return r;
 
-    r = frame_init(&snapshot->frame, &heap_memory, spec, 0, error);
+    r = image_buffer_init(&snapshot->frame, &heap_memory, spec, 0, error);
     if (r < 0)
         return r;
-    return frame_init(&snapshot->converted, &heap_memory, pipeline_output(snapshot->converter), 0,
-                      error);
+    return image_buffer_init(&snapshot->converted, &heap_memory,
+                             pipeline_output(snapshot->converter), 0, error);
 }
 
 int snapshot_new(const SnapshotSettings *settings, const char *camera, const ImageSpec *spec,
@@ -184,8 +184,8 @@ void snapshot_free(Snapshot *snapshot)
         pthread_join(snapshot->thread, NULL);
     }
     closep(&snapshot->timer);
-    frame_done(&snapshot->frame);
-    frame_done(&snapshot->converted);
+    image_buffer_done(&snapshot->frame);
+    image_buffer_done(&snapshot->converted);
     pipeline_freep(&snapshot->converter);
     free(snapshot);
 }

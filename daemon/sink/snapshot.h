@@ -2,7 +2,7 @@
  * run of failures once. After a failure it soon asks for another picture. */
 #pragma once
 
-#include "image/frame.h"
+#include "media/image-buffer.h"
 #include "sink/settings.h"
 
 typedef struct Snapshot Snapshot;

@@ -7,7 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
-#include "chain/results-line.h"
+#include "media/results-line.h"
 #include "sink/jpeg.h"
 
 /* Of the parts that nobody holds, beyond the one that is filled next. */
@@ -22,7 +22,7 @@ typedef struct PooledPart {
 } PooledPart;
 
 typedef struct Slot {
-    Frame frame;
+    ImageBuffer frame;
     Backend *backend;  /* keeps the frame's memory alive */
     Buffer jpeg;       /* unless it is empty, it stands in for the frame */
     ResultsCopy found; /* all that VIEW_EVENTS has */
@@ -223,10 +223,10 @@ void stream_free(Stream *stream)
     while (stream->parts)
         remove_part(&stream->parts);
     for (size_t i = 0; i < ELEMENTSOF(stream->slots); i++) {
-        frame_done(&stream->slots[i].frame);
+        image_buffer_done(&stream->slots[i].frame);
         buffer_done(&stream->slots[i].jpeg);
         results_copy_done(&stream->slots[i].found);
-        backend_free(stream->slots[i].backend);
+        backend_unref(stream->slots[i].backend);
     }
     jpeg_encoder_done(&stream->encoder);
     closep(&stream->fd);
@@ -277,14 +277,14 @@ int stream_begin(Stream *stream, Backend *backend, const ImageSpec *spec, Image 
 {
     Slot *slot = claim_slot(stream);
 
-    int r =
-        frame_ensure(&slot->frame, backend ? backend->output_memory : &heap_memory, spec, error);
+    int r = image_buffer_ensure(&slot->frame, backend ? backend->output_memory : &heap_memory, spec,
+                                error);
     if (r < 0)
         return r;
 
     Backend *previous = slot->backend;
-    slot->backend = backend_share(backend);
-    backend_free(previous);
+    slot->backend = backend_ref(backend);
+    backend_unref(previous);
     *ret = slot->frame.image;
     return 0;
 }

@@ -4,7 +4,8 @@
 
 #include "base/buffer.h"
 #include "base/histogram.h"
-#include "chain/backend.h"
+#include "compiler/backend.h"
+#include "media/frame.h"
 #include "sink/settings.h"
 
 /* Besides a plan's views: no picture, but the results line of each frame. */
@@ -12,13 +13,6 @@
 #define MAX_STREAMS (MAX_VIEWS + 1)
 
 typedef struct Stream Stream;
-
-typedef struct FrameStamp {
-    int64_t captured; /* as now_nsec() */
-    uint64_t sequence;
-    uint64_t patches; /* the privacy_hash() of the chain that made it */
-    bool filler;      /* it stands in for a camera that gives nothing */
-} FrameStamp;
 
 /* A JPEG, or a results line. */
 typedef struct Part {

@@ -6,7 +6,7 @@
 
 typedef struct FifoSource {
     Source source;
-    Frame frame;
+    ImageBuffer frame;
     size_t filled;
 } FifoSource;
 
@@ -28,7 +28,7 @@ int source_await_writer(Source *source, Error *error)
 static int fifo_take(Source *source, const Image **ret, Error *error)
 {
     FifoSource *self = CONTAINER_OF(source, FifoSource, source);
-    const Frame *frame = &self->frame;
+    const ImageBuffer *frame = &self->frame;
 
     while (self->filled < frame->size) {
         ssize_t n = read(source->fd, frame->image.planes[0].data + self->filled,
@@ -55,7 +55,7 @@ static void fifo_free(Source *source)
     FifoSource *self = CONTAINER_OF(source, FifoSource, source);
 
     closep(&source->fd);
-    frame_done(&self->frame);
+    image_buffer_done(&self->frame);
     free(self);
 }
 
@@ -83,5 +83,5 @@ int fifo_source_open(const SourceSettings *settings, HostMemory *memory, Source 
         .fps = settings->fps,
     };
     snprintf(source->name, sizeof(source->name), "%s", settings->file);
-    return frame_init(&self->frame, memory, &source->spec, source->stride, error);
+    return image_buffer_init(&self->frame, memory, &source->spec, source->stride, error);
 }

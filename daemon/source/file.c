@@ -3,19 +3,19 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "image/file.h"
+#include "codec/file.h"
 #include "source/kinds.h"
 
 typedef struct FileSource {
     Source source;
-    Frame frame;
+    ImageBuffer frame;
     FILE *file; /* NULL once a picture is read */
     uint64_t n_frames, periods;
 } FileSource;
 
 static int read_raw_frame(FileSource *self, uint64_t index, Error *error)
 {
-    const Frame *frame = &self->frame;
+    const ImageBuffer *frame = &self->frame;
 
     ssize_t n = pread(fileno(self->file), frame->image.planes[0].data, frame->size,
                       (off_t)(index * frame->size));
@@ -50,7 +50,7 @@ static void file_free(Source *source)
 
     closep(&source->fd);
     fclosep(&self->file);
-    frame_done(&self->frame);
+    image_buffer_done(&self->frame);
     free(self);
 }
 
@@ -78,7 +78,7 @@ static int prepare_raw(FileSource *self, const SourceSettings *settings, HostMem
                          source->name, (size_t)file_size, spec->format->name, spec->width,
                          spec->height, size);
 
-    int r = frame_init(&self->frame, memory, spec, source->stride, error);
+    int r = image_buffer_init(&self->frame, memory, spec, source->stride, error);
     if (r < 0)
         return r;
 

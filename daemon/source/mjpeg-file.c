@@ -3,8 +3,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "image/jpeg-reader.h"
-#include "image/jpeg-walk.h"
+#include "codec/jpeg-reader.h"
+#include "codec/jpeg-walk.h"
 #include "source/kinds.h"
 
 /* A file has no index, so catching up means reading. */

@@ -6,14 +6,14 @@
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "image/jpeg-decode.h"
+#include "codec/jpeg-decode.h"
 #include "source/kinds.h"
 
 typedef struct Slot {
     Buffer jpeg; /* completed */
     JpegLayout layout;
     int64_t captured;
-    Frame frame;
+    ImageBuffer frame;
     Image image; /* the frame's, or only a spec where the JPEG was just verified */
 } Slot;
 
@@ -312,7 +312,7 @@ static void mjpeg_free(Source *source)
     source_free(self->inner);
     for (size_t i = 0; i < ELEMENTSOF(self->slots); i++) {
         buffer_done(&self->slots[i].jpeg);
-        frame_done(&self->slots[i].frame);
+        image_buffer_done(&self->slots[i].frame);
     }
     closep(&self->stop_fd);
     closep(&source->fd);

@@ -7,10 +7,10 @@ typedef struct PatternSource {
     Source source;
     const Scene *scene;
     uint64_t periods;
-    Frame backdrop, frame;
+    ImageBuffer backdrop, frame;
 
     /* Scenes are drawn in BGR3, so only other formats need these. */
-    Frame canvas;
+    ImageBuffer canvas;
     Pipeline *converter;
 } PatternSource;
 
@@ -46,9 +46,9 @@ static void pattern_free(Source *source)
 
     closep(&source->fd);
     pipeline_freep(&self->converter);
-    frame_done(&self->canvas);
-    frame_done(&self->frame);
-    frame_done(&self->backdrop);
+    image_buffer_done(&self->canvas);
+    image_buffer_done(&self->frame);
+    image_buffer_done(&self->backdrop);
     free(self);
 }
 
@@ -56,7 +56,7 @@ static int prepare_converter(PatternSource *self, Error *error)
 {
     const ImageSpec *drawn = &self->backdrop.image.spec;
 
-    int r = frame_init(&self->canvas, &heap_memory, drawn, 0, error);
+    int r = image_buffer_init(&self->canvas, &heap_memory, drawn, 0, error);
     if (r < 0)
         return r;
     return cpu_converter_new(drawn, self->source.spec.format, &self->converter, error);
@@ -84,12 +84,12 @@ int pattern_source_open(const SourceSettings *settings, HostMemory *memory, Sour
     snprintf(source->name, sizeof(source->name), "the pattern %s", self->scene->name);
 
     const ImageSpec *spec = &source->spec;
-    int r = frame_init(&self->frame, memory, spec, source->stride, error);
+    int r = image_buffer_init(&self->frame, memory, spec, source->stride, error);
     if (r < 0)
         return r;
 
     ImageSpec drawn = {.format = &format_bgr3, .width = spec->width, .height = spec->height};
-    r = frame_init(&self->backdrop, &heap_memory, &drawn, 0, error);
+    r = image_buffer_init(&self->backdrop, &heap_memory, &drawn, 0, error);
     if (r < 0)
         return r;
 

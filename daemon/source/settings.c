@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "image/jpeg-walk.h"
+#include "codec/jpeg-walk.h"
 
 const char *const capture_memory_names[] = {"auto", "userptr", "register", "mmap", NULL};
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #include "base/option.h"
-#include "image/image.h"
+#include "media/image.h"
 
 typedef enum SourceKind {
     SOURCE_DEVICE,

@@ -7,9 +7,9 @@
 
 #include "base/buffer.h"
 #include "base/words.h"
-#include "chain/backend.h"
-#include "image/develop.h"
-#include "image/frame.h"
+#include "compiler/backend.h"
+#include "media/develop.h"
+#include "media/image-buffer.h"
 #include "source/history.h"
 #include "source/settings.h"
 

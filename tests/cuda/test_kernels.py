@@ -14,7 +14,7 @@ from oracle.case import Case, step
 from oracle.cases import FUSING, MASK, MISTAKES, PADDINGS, SWEPT
 from oracle.geometry_cases import halvings
 
-PRIMITIVE_TABLE = pathlib.Path(__file__).parents[2] / "daemon/chain/primitive.h"
+PRIMITIVE_TABLE = pathlib.Path(__file__).parents[2] / "daemon/compiler/primitive.h"
 # Around the ends of a thread, of a warp with and without its halo, and of a block.
 WIDTHS = (1, 2, 3, 5, 111, 113, 119, 120, 121, 127, 129, 223, 226, 241, 513)
 HEIGHTS = (1, 2, 3, 5, 9, 17, 33)

@@ -13,7 +13,7 @@ static const char *header(const Exchange *exchange, const char *name)
 
 static Role role_of(const Exchange *exchange)
 {
-    const Access *access = &exchange->state->saved->http.access;
+    const Access *access = &exchange->manager->saved->http.access;
     _cleanup_free_ char *password = NULL;
     _cleanup_free_ char *user =
         MHD_basic_auth_get_username_password(exchange->connection, &password);
@@ -97,7 +97,7 @@ static void require_only_tuned(const CameraConfig *camera, const CameraConfig *s
 
 void judge_effect(const Exchange *exchange)
 {
-    const Config *running = state_config(exchange->state), *saved = exchange->state->saved;
+    const Config *running = manager_config(exchange->manager), *saved = exchange->manager->saved;
     bool has_saved = strcmp(saved->text, exchange->saved) != 0;
     _cleanup_(bytes_done) Bytes file = {0};
     Error error;
@@ -114,7 +114,7 @@ void judge_effect(const Exchange *exchange)
     for (int i = 0; i < running->n_cameras; i++)
         require_only_tuned(&running->cameras[i], &saved->cameras[i]);
 
-    REQUIRE_OK(config_read_text(exchange->state->path, &file, &error), &error);
+    REQUIRE_OK(config_read_text(exchange->manager->path, &file, &error), &error);
     REQUIRE(strcmp((const char *)file.data, saved->text) == 0);
     count_deep_input();
 }

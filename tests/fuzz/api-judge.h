@@ -11,7 +11,7 @@
 
 /* One call of the server's handler. */
 typedef struct Exchange {
-    const State *state;
+    const Manager *manager;
     struct MHD_Connection *connection;
     const char *method;
     const char *running, *saved; /* the texts of the config before the call */

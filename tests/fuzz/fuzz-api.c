@@ -1,16 +1,16 @@
 /* The input is a byte that chooses who may get in, and then what clients send, with a SEPARATOR
  * between one connection and the next. "Content-Length: ?" is given the body's size.
  *
- * The real server and state answer, over socket pairs. No camera runs, and nothing listens. */
+ * The real server and manager answer, over socket pairs. No camera runs, and nothing listens. */
 #include <fcntl.h>
 #include <stdarg.h>
 #include <string.h>
 
 #include "api-judge.h"
+#include "base/task.h"
 #include "harness.h"
 #include "http/listener.h"
 #include "http/server.h"
-#include "service/task.h"
 
 #define MOST_CONNECTIONS 8
 #define LARGEST_INPUT 65536
@@ -42,32 +42,33 @@ static const char *const files[][2] = {
 };
 
 static char folder[PATH_MAX / 2], config_path[PATH_MAX];
-static State state = {.path = config_path};
+static Manager manager = {.path = config_path};
 static int n_credentials;
 static struct MHD_Daemon *http_daemon;
 static MHD_AccessHandlerCallback real_handler;
 
 WRAP(MHD_queue_response);
 WRAP(MHD_start_daemon);
-WRAP(fleet_apply);
-WRAP(fleet_prepare);
+WRAP(camera_list_apply);
+WRAP(camera_list_prepare);
 WRAP(listener_open);
 WRAP(task_start);
 
-void __wrap_fleet_apply(_unused_ Fleet *fleet, _unused_ const Config *config,
-                        _unused_ Backend *backend)
+void __wrap_camera_list_apply(_unused_ CameraList *cameras, _unused_ const Config *config,
+                              _unused_ Backend *backend)
 {
 }
 
-int __wrap_fleet_prepare(_unused_ Fleet *fleet, _unused_ const Config *current,
-                         _unused_ const Config *next, _unused_ Backend *backend,
-                         _unused_ Error *error)
+int __wrap_camera_list_prepare(_unused_ CameraList *cameras, _unused_ const Config *current,
+                               _unused_ const Config *next, _unused_ Backend *backend,
+                               _unused_ Error *error)
 {
     return 0;
 }
 
 /* A socket that nobody can connect to. */
-int __wrap_listener_open(_unused_ const Address *address, _unused_ int previous, Phrase *ret_url, _unused_ Error *error)
+int __wrap_listener_open(_unused_ const Address *address, _unused_ int previous, Phrase *ret_url,
+                         _unused_ Error *error)
 {
     *ret_url = phrase("nowhere");
     return socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK, 0);
@@ -95,9 +96,9 @@ static MhdResult handle(void *userdata, struct MHD_Connection *connection, const
                         const char *method, const char *version, const char *body,
                         size_t *body_size, void **context)
 {
-    _cleanup_free_ char *running = strdup(state_config(&state)->text);
-    _cleanup_free_ char *saved = strdup(state.saved->text);
-    Exchange current = {&state, connection, method, .running = running, .saved = saved};
+    _cleanup_free_ char *running = strdup(manager_config(&manager)->text);
+    _cleanup_free_ char *saved = strdup(manager.saved->text);
+    Exchange current = {&manager, connection, method, .running = running, .saved = saved};
 
     exchange = &current;
     MhdResult result =
@@ -150,7 +151,7 @@ static int converse(const uint8_t *data, size_t size)
     REQUIRE(MHD_add_connection(http_daemon, ends[1], (struct sockaddr *)&client, sizeof(client)));
 
     /* A server that never comes to rest shows as a timeout. */
-    while (sd_event_run(state.event, 0) > 0)
+    while (sd_event_run(manager.event, 0) > 0)
         continue;
 
     for (ssize_t n; (n = read(ends[0], answer + length, sizeof(answer) - 1 - length)) > 0;)
@@ -171,17 +172,17 @@ static void start_afresh(void)
 {
     Error error;
 
-    free(TAKE_PTR(state.tuned));
-    if (state.saved && strcmp(state.saved->text, config_text) == 0)
+    free(TAKE_PTR(manager.tuned));
+    if (manager.saved && strcmp(manager.saved->text, config_text) == 0)
         return;
 
-    free(state.saved);
+    free(manager.saved);
     for (size_t i = 0; i < ELEMENTSOF(files); i++)
         write_file(files[i][0], files[i][1]);
     REQUIRE_OK(
-        config_parse(config_path, config_text, strlen(config_text), NULL, &state.saved, &error),
+        config_parse(config_path, config_text, strlen(config_text), NULL, &manager.saved, &error),
         &error);
-    n_credentials = state.saved->http.access.n_credentials;
+    n_credentials = manager.saved->http.access.n_credentials;
 }
 
 static void remove_folder(void)
@@ -209,8 +210,8 @@ int LLVMFuzzerInitialize(_unused_ int *argc, _unused_ char ***argv)
     snprintf(config_path, sizeof(config_path), "%s/%s", folder, files[0][0]);
     start_afresh();
 
-    REQUIRE(sd_event_new(&state.event) >= 0);
-    REQUIRE(file_watch_new(state.event, config_path, ignore_change, NULL, &state.watch) >= 0);
+    REQUIRE(sd_event_new(&manager.event) >= 0);
+    REQUIRE(file_watch_new(manager.event, config_path, ignore_change, NULL, &manager.watch) >= 0);
     return 0;
 }
 
@@ -223,11 +224,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     if (size == 0 || size > LARGEST_INPUT)
         return 0;
 
-    state.saved->http.access.is_public = data[0] & 1;
-    state.saved->http.access.n_credentials = data[0] & 2 ? n_credentials : 0;
-    state.saved->http.access.is_open = (data[0] & 3) == 0;
-    REQUIRE_OK(server_new(&state, &server, &error), &error);
-    state.hooks = (StateHooks){.change_ended = end_change, .userdata = server};
+    manager.saved->http.access.is_public = data[0] & 1;
+    manager.saved->http.access.n_credentials = data[0] & 2 ? n_credentials : 0;
+    manager.saved->http.access.is_open = (data[0] & 3) == 0;
+    REQUIRE_OK(server_new(&manager, &server, &error), &error);
+    manager.hooks = (ManagerHooks){.change_ended = end_change, .userdata = server};
 
     for (size_t at = 1, length; at < size && n_clients < MOST_CONNECTIONS; at += length + 1) {
         length = piece_size(data + at, size - at);

@@ -98,7 +98,7 @@ static void fill_tables(Plan *plan)
 {
     for (int i = 0; i < plan->n_tables; i++) {
         const ImageSpec *spec = &plan->buffers[plan_first_table(plan) + i];
-        _cleanup_(frame_done) Frame frame = {0};
+        _cleanup_(image_buffer_done) ImageBuffer frame = {0};
         Table *table = &plan->tables[i];
         Error error;
 

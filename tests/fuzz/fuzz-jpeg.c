@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/hash.h"
+#include "codec/exif.h"
+#include "codec/jpeg-decode.h"
+#include "codec/jpeg-reader.h"
 #include "harness.h"
-#include "image/exif.h"
-#include "image/jpeg-decode.h"
-#include "image/jpeg-reader.h"
 
 #define MOST_PIXELS 4096
 #define PIPE_SIZE 65536
@@ -51,7 +51,7 @@ static void check_cuts(const uint8_t *data, const JpegLayout *whole)
 /* Skimming finds the damage that decoding does, and the completed frame has the same pixels. */
 static void check_decoding(const uint8_t *data, const JpegLayout *layout)
 {
-    _cleanup_(frame_done) Frame frame = {0}, twin = {0};
+    _cleanup_(image_buffer_done) ImageBuffer frame = {0}, twin = {0};
     _cleanup_free_ uint8_t *completed = malloc(layout->end + JPEG_COMPLETION_SIZE);
     size_t size = jpeg_complete(data, layout, completed);
     JpegLayout completed_layout;

@@ -1,12 +1,12 @@
 /* The input is a PNM file. */
 #include <string.h>
 
+#include "codec/codec.h"
+#include "codec/file.h"
 #include "harness.h"
-#include "image/codec.h"
-#include "image/file.h"
 
-static int decode(const uint8_t *data, size_t size, HostMemory *memory, Frame *frame, size_t *used,
-                  Error *error)
+static int decode(const uint8_t *data, size_t size, HostMemory *memory, ImageBuffer *frame,
+                  size_t *used, Error *error)
 {
     _cleanup_(bytes_done) Bytes file = {exact_copy(data, size), size};
 
@@ -17,7 +17,7 @@ static int decode(const uint8_t *data, size_t size, HostMemory *memory, Frame *f
 
 static void check_written(const uint8_t *data, size_t size, const Image *picture)
 {
-    _cleanup_(frame_done) Frame again = {0};
+    _cleanup_(image_buffer_done) ImageBuffer again = {0};
     _cleanup_free_ char *written = NULL;
     size_t length, raster_size = image_size(&picture->spec, 0);
     Error error;
@@ -37,7 +37,7 @@ static void check_written(const uint8_t *data, size_t size, const Image *picture
 /* A cut is refused, or took nothing but the end of the last number or what follows the samples. */
 static void check_cut(const uint8_t *data, size_t size, const Image *picture)
 {
-    _cleanup_(frame_done) Frame frame = {0};
+    _cleanup_(image_buffer_done) ImageBuffer frame = {0};
     bool is_binary = data[1] >= '4', could_be_crlf = memmem(data, size, "\r\n", 2);
     size_t used;
     Error error;
@@ -57,7 +57,7 @@ int LLVMFuzzerInitialize(_unused_ int *argc, _unused_ char ***argv)
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    _cleanup_(frame_done) Frame frame = {0}, alone = {0};
+    _cleanup_(image_buffer_done) ImageBuffer frame = {0}, alone = {0};
     size_t used = 0, used_alone = 0;
     Error error = {0};
 

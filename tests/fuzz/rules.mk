@@ -8,17 +8,17 @@ FUZZ_LIBRARY ?= $(BUILD)/libcamchain.a
 FUZZ_FLAGS = -std=c11 -pthread $(WARNINGS) $(FUZZ_CFLAGS) -gline-tables-only -fno-omit-frame-pointer \
 	-fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all -fno-sanitize-coverage=stack-depth
 
-FUZZED_pictures := image/codec-pnm image/exif image/file image/image image/jpeg-*
+FUZZED_pictures := codec/pnm codec/exif codec/file media/image codec/jpeg-*
 FUZZED_jpeg := $(FUZZED_pictures)
 FUZZED_pnm := $(FUZZED_pictures)
 FUZZED_edit := base/memstream base/words config/edit config/lexer config/syntax
-FUZZED_config := base/bytes base/path base/words chain/* config/* image/develop image/image
-FUZZED_api := $(FUZZED_edit) $(FUZZED_config) base/permissions base/replace base/utf8 service/state \
+FUZZED_config := base/bytes base/path base/words compiler/* ops/* config/* media/develop media/image
+FUZZED_api := $(FUZZED_edit) $(FUZZED_config) base/permissions base/replace base/utf8 manager/manager \
 	$(filter-out http/page,$(patsubst daemon/%.c,%,$(wildcard daemon/http/*.c)))
 
 # Calls that a target answers itself, so that no input reaches a file, a device or the network.
 WRAPPED_fuzz-config := config_read_string dlopen fopen open
-WRAPPED_fuzz-api := MHD_queue_response MHD_start_daemon fleet_apply fleet_prepare listener_open \
+WRAPPED_fuzz-api := MHD_queue_response MHD_start_daemon camera_list_apply camera_list_prepare listener_open \
 	task_start
 
 fuzzed = $(patsubst %.c,$(FUZZ_BUILD)/%.o,$(wildcard $(FUZZED_$1:%=daemon/%.c)))

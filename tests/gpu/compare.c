@@ -86,8 +86,8 @@ static void rig_done(Rig *rig)
         block_done(&rig->outputs[i]);
     }
     block_done(&rig->expected);
-    backend_freep(&rig->candidate);
-    backend_freep(&rig->reference);
+    backend_unrefp(&rig->candidate);
+    backend_unrefp(&rig->reference);
 }
 
 static int rig_init(Rig *rig, bool cuda, Error *error)
@@ -228,8 +228,8 @@ static int run_trial(Rig *rig, const Trial *trial, const CameraConfig *camera, P
 /* Makes only the output with this index, or all of them where it is negative. Of the two `inputs`,
  * the second gives the result; the first is for a chain that remembers it. */
 static int run_with_views(Backend *backend, const Chain *chain, const Image *inputs,
-                          const PixelFormat *format, const Views *views, int only, Frame *frames,
-                          Error *error)
+                          const PixelFormat *format, const Views *views, int only,
+                          ImageBuffer *frames, Error *error)
 {
     _cleanup_(pipeline_freep) Pipeline *pipeline = NULL;
     _cleanup_free_ Plan *plan = NULL;
@@ -242,7 +242,7 @@ static int run_with_views(Backend *backend, const Chain *chain, const Image *inp
     for (int i = 0; r >= 0 && i <= views->count; i++) {
         if (only >= 0 && i != only)
             continue;
-        r = frame_ensure(&frames[i], &heap_memory, &plan->buffers[BUFFER_OUTPUT + i], error);
+        r = image_buffer_ensure(&frames[i], &heap_memory, &plan->buffers[BUFFER_OUTPUT + i], error);
         if (r >= 0)
             memset(frames[i].image.planes[0].data, POISON, frames[i].size);
         outputs[i] = frames[i].image;
@@ -253,13 +253,13 @@ static int run_with_views(Backend *backend, const Chain *chain, const Image *inp
 }
 
 typedef struct Frames {
-    Frame at[1 + MAX_VIEWS];
+    ImageBuffer at[1 + MAX_VIEWS];
 } Frames;
 
 static void frames_done(Frames *frames)
 {
     for (size_t i = 0; i < ELEMENTSOF(frames->at); i++)
-        frame_done(&frames->at[i]);
+        image_buffer_done(&frames->at[i]);
 }
 
 static int run_views_case(Rig *rig, const CameraConfig *camera, const PixelFormat *format,

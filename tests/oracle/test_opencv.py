@@ -24,7 +24,7 @@ def test_formats(agree, group):
 
 
 def test_the_oracle_knows_every_format():
-    table = (pathlib.Path(__file__).parents[2] / "daemon/image/format.c").read_text()
+    table = (pathlib.Path(__file__).parents[2] / "daemon/media/format.c").read_text()
     names = set(re.findall(r'(?:ROW\(|= \{)"(\w+)"', table)) - {"MJPG", "planar"}
     assert names == set(formats.FORMATS)
 

@@ -2,7 +2,7 @@
  * "arrays" in its argument the planes are arrays, and with "pipe" the FIFO "pace" sets its pace. */
 #include <fcntl.h>
 
-#include "image/format.h"
+#include "media/format.h"
 #include "puppet.h"
 
 typedef struct Puppet {

@@ -34,7 +34,7 @@ def compile_everything(build, folder, version, architecture):
         passes += compiler.compile_config(ROOT / "examples" / example / "camchain.conf", "YUYV")
     assert compiler.version == version
 
-    table = (ROOT / "daemon/chain/primitive.h").read_text()
+    table = (ROOT / "daemon/compiler/primitive.h").read_text()
     primitives = set(re.findall(r"\bX\([A-Z0-9_]+, (\w+), [A-Z]+\)", table))
     # A plug-in is compiled by its author.
     assert {name for each in passes for name in each.primitives} == primitives - {"plugin"}

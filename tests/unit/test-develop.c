@@ -12,7 +12,7 @@ static const Chain chain = {.develop = {.white = {.count = COUNT_WORD}}};
 
 static Pipeline *new_pipeline(void)
 {
-    _cleanup_(backend_freep) Backend *backend = NULL;
+    _cleanup_(backend_unrefp) Backend *backend = NULL;
     Pipeline *pipeline = NULL;
     Error error;
 

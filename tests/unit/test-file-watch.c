@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <stdio.h>
 
-#include "service/file-watch.h"
+#include "manager/file-watch.h"
 
 #include <cmocka.h>
 

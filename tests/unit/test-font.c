@@ -5,7 +5,7 @@
 #include <cmocka.h>
 
 #include "base/macro.h"
-#include "image/font.h"
+#include "media/font.h"
 
 static void nothing_is_missing_from_latin_text(_unused_ void **state)
 {

@@ -6,7 +6,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "chain/results-line.h"
+#include "media/results-line.h"
 
 #include <cmocka.h>
 
@@ -42,7 +42,7 @@ static void a_line_has_only_what_the_chain_gives(_unused_ void **state)
 {
     assert_line(&results, HEAD "}");
 
-    results.n_points = (Tally){.max_count = 5};
+    results.n_points = (ListLength){.max_count = 5};
     assert_line(&results, HEAD ", \"points\": [], \"points_total\": 0, \"points_cut\": false}");
 }
 
@@ -74,7 +74,7 @@ static void a_summary_leaves_out_lists(_unused_ void **state)
 {
     ResultsSummary summary;
 
-    results.n_blobs = (Tally){.max_count = 9};
+    results.n_blobs = (ListLength){.max_count = 9};
     assert_int_equal(results_publish_list(&results, "list", (double[]){1}, 1, &error), 0);
     assert_int_equal(results_publish_number(&results, "number", 2, &error), 0);
     results_summarise(&results, &summary);

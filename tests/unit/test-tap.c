@@ -4,7 +4,7 @@
 #include <stdarg.h>
 
 #include "base/clock.h"
-#include "service/tap.h"
+#include "runtime/tap.h"
 
 #include <cmocka.h>
 

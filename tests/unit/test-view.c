@@ -50,22 +50,23 @@ static void assert_shows(const Image *view, const Image *input)
 }
 
 /* A `level` below 0 gives noise. Returns the view. */
-static Frame check_view(ImageSpec spec, int level)
+static ImageBuffer check_view(ImageSpec spec, int level)
 {
     static const Chain no_steps;
-    _cleanup_(backend_freep) Backend *backend = NULL;
+    _cleanup_(backend_unrefp) Backend *backend = NULL;
     _cleanup_(pipeline_freep) Pipeline *pipeline = NULL;
     _cleanup_free_ Plan *plan = NULL;
-    _cleanup_(frame_done) Frame input = {0};
-    Frame view = {0};
+    _cleanup_(image_buffer_done) ImageBuffer input = {0};
+    ImageBuffer view = {0};
     Error error;
 
     assert_false(cpu_backend_new(1, &backend, &error));
     assert_false(
         plan_build_with_views(&no_steps, &spec, NULL, &(Views){1, {VIEW_SOURCE}}, &plan, &error));
     assert_false(pipeline_new(backend, plan, &pipeline, &error));
-    assert_false(frame_init(&input, &heap_memory, &spec, 0, &error));
-    assert_false(frame_init(&view, &heap_memory, &plan->buffers[BUFFER_FIRST_VIEW], 0, &error));
+    assert_false(image_buffer_init(&input, &heap_memory, &spec, 0, &error));
+    assert_false(
+        image_buffer_init(&view, &heap_memory, &plan->buffers[BUFFER_FIRST_VIEW], 0, &error));
 
     for (size_t i = 0; i < input.size; i++)
         input.image.planes[0].data[i] = (uint8_t)(level < 0 ? random() : level);
@@ -84,16 +85,17 @@ static void test_every_format_and_range(void **state)
 
         for (ColorRange range = RANGE_AUTO; range <= RANGE_FULL; range++)
             for (int height = 40; height <= 41; height += 1 + (*format)->chroma_shift) {
-                Frame view = check_view((ImageSpec){*format, WIDTH, height, .range = range}, -1);
+                ImageBuffer view =
+                    check_view((ImageSpec){*format, WIDTH, height, .range = range}, -1);
 
-                frame_done(&view);
+                image_buffer_done(&view);
             }
     }
 }
 
 static void test_grey_gets_no_tint(void **state)
 {
-    _cleanup_(frame_done) Frame view =
+    _cleanup_(image_buffer_done) ImageBuffer view =
         check_view((ImageSpec){&format_yuyv, WIDTH, 2, .range = RANGE_LIMITED}, 128);
 
     (void)state;

@@ -11,15 +11,15 @@ SUFFIXES = {".c", ".h", ".cuh"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
 # Low to high. "include" holds the public header, and "daemon" only main.c.
-FOLDERS = """include base image chain plugin cpu cuda sink source config service http probe
-    selftest cli daemon""".split()
+FOLDERS = """include base media codec compiler ops plugin cpu cuda sink source config runtime
+    manager http probe selftest cli daemon""".split()
 
 # The folders that may see a library's headers, directly or through one of ours.
 LIBRARIES = {
     r"cuda\w*\.h|nvrtc\.h": {"cuda"},
-    r"libconfig\.h": {"config", "service", "http", "probe", "selftest", "cli"},
+    r"libconfig\.h": {"config", "runtime", "manager", "http", "probe", "selftest", "cli"},
     r"microhttpd\.h|jansson\.h": {"http"},
-    r"systemd/.*": {"service", "http", "cli"},
+    r"systemd/.*": {"manager", "http", "cli"},
 }
 
 
@@ -102,12 +102,12 @@ def test_the_tree_has_no(tree, check):
 @pytest.mark.parametrize(
     "check, name, header",
     [
-        (upward_includes, "service/state.c", "http/server.h"),
-        (relative_includes, "service/state.c", "../http/server.h"),
+        (upward_includes, "manager/manager.c", "http/server.h"),
+        (relative_includes, "manager/manager.c", "../http/server.h"),
         (relative_includes, "base/macro.h", "error.h"),
         (cycles, "base/macro.h", "base/error.h"),
-        (stray_libraries, "image/image.h", "libconfig.h"),
-        (stray_libraries, "chain/plan.c", "systemd/sd-event.h"),
+        (stray_libraries, "media/image.h", "libconfig.h"),
+        (stray_libraries, "compiler/plan.c", "systemd/sd-event.h"),
         (stray_libraries, "cuda/backend.h", "cuda/driver.h"),
     ],
 )

@@ -3,7 +3,7 @@
 
 int main(void)
 {
-    _cleanup_(backend_freep) Backend *backend = NULL;
+    _cleanup_(backend_unrefp) Backend *backend = NULL;
     Error error;
 
     if (cuda_backend_new(&backend, &error) < 0) {

@@ -1,7 +1,7 @@
 /* The masks on which the blobs step is timed. */
 #pragma once
 
-#include "image/image.h"
+#include "media/image.h"
 
 /* Draws the mask that a name such as "blobs-spiral" stands for. Returns false for other names. */
 bool mask_draw(const char *name, const Image *image);

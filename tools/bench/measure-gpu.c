@@ -51,7 +51,7 @@ static void report_kernels(const Workload *workload, int n_sets)
         pipeline_free(pipelines[set]);
 }
 
-static NppShape shape_of(const Frame *frame)
+static NppShape shape_of(const ImageBuffer *frame)
 {
     const ImageSpec *spec = &frame->image.spec;
 

@@ -1,6 +1,6 @@
 #include "selection.h"
 
-#include "chain/select.h"
+#include "compiler/select.h"
 #include "cuda/pipeline.h"
 #include "thrust-select.h"
 
@@ -34,7 +34,7 @@ static void report_thrust(Pipeline *const *pipelines, int n_sets, const Results 
         .low = (unsigned)pass_selection(pass).low,
         .high = (unsigned)pass_selection(pass).high,
         .expected = results->points,
-        .n_expected = (size_t)tally_count(results->n_points),
+        .n_expected = (size_t)list_length_count(results->n_points),
     });
     printf("thrust\t%f\nthrust on device\t%f\n", thrust.to_host, thrust.on_device);
     printf("thrust calls\t%s\nversion\t%d.%d\n", thrust.calls, thrust.version / 100000,

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <sysexits.h>
 
-#include "image/sample.h"
 #include "masks.h"
+#include "media/sample.h"
 #include "stopwatch.h"
 
 /* A chain's baseline adds up small differences. A single step's gets small blocks and a narrow
@@ -123,13 +123,14 @@ void workload_draw(Workload *workload)
     int side = kinds[workload->kind].block_side;
     Error error;
 
-    must(frame_ensure(&workload->output, memory, pipeline_output(workload->pipeline), &error),
-         &error);
+    must(
+        image_buffer_ensure(&workload->output, memory, pipeline_output(workload->pipeline), &error),
+        &error);
     if (image_spec_equal(spec, &workload->noise.image.spec))
         return;
 
-    must(frame_ensure(&workload->noise, memory, spec, &error), &error);
-    must(frame_ensure(&workload->blocks, memory, spec, &error), &error);
+    must(image_buffer_ensure(&workload->noise, memory, spec, &error), &error);
+    must(image_buffer_ensure(&workload->blocks, memory, spec, &error), &error);
     if (spec->format->model == MODEL_BAYER) {
         draw_mosaic(&workload->noise.image, 1);
         draw_mosaic(&workload->blocks.image, 2 * side);
@@ -141,11 +142,11 @@ void workload_draw(Workload *workload)
 
 void workload_done(Workload *workload)
 {
-    frame_done(&workload->noise);
-    frame_done(&workload->blocks);
-    frame_done(&workload->output);
+    image_buffer_done(&workload->noise);
+    image_buffer_done(&workload->blocks);
+    image_buffer_done(&workload->output);
     pipeline_freep(&workload->pipeline);
-    backend_freep(&workload->backend);
+    backend_unrefp(&workload->backend);
     free(workload->config);
 }
 
@@ -175,7 +176,7 @@ void workload_describe(const Workload *workload)
     printf("min agreement\t%f\n", workload_min_agreement(workload));
 }
 
-static void run(const Workload *workload, const Frame *input)
+static void run(const Workload *workload, const ImageBuffer *input)
 {
     Error error;
 
@@ -200,7 +201,7 @@ double workload_time(Workload *workload)
     return median_wall_usec(run_on_noise, workload);
 }
 
-void frame_save(const Frame *frame, const char *path)
+void frame_save(const ImageBuffer *frame, const char *path)
 {
     FILE *file = fopen(path, "wbe");
 
@@ -214,7 +215,7 @@ void workload_report_blobs(Workload *workload, const char *config)
     char path[PATH_MAX];
     Error error;
 
-    must(frame_ensure(&workload->noise, workload->backend->memory, spec, &error), &error);
+    must(image_buffer_ensure(&workload->noise, workload->backend->memory, spec, &error), &error);
     if (!mask_draw(workload->camera->name, &workload->noise.image))
         errx(EXIT_FAILURE, "no mask is called %s", workload->camera->name);
     snprintf(path, sizeof(path), "%s.%dx%d", config, spec->width, spec->height);

@@ -2,7 +2,7 @@
  * print lines of "name<TAB>value", and end at their first failure. */
 #pragma once
 
-#include "chain/backend.h"
+#include "compiler/backend.h"
 #include "config/config.h"
 
 typedef enum WorkloadKind {
@@ -22,7 +22,7 @@ typedef struct Workload {
     ImageSpec spec;
     /* In the back end's memory, with tight rows. Times are taken on `noise`. Baselines round and
      * blur a little differently, so they are checked on the flat patches of `blocks`. */
-    Frame noise, blocks, output;
+    ImageBuffer noise, blocks, output;
 } Workload;
 
 /* Ends the program if `r` is negative. */
@@ -44,7 +44,7 @@ void workload_done(Workload *workload);
  */
 void workload_report_blobs(Workload *workload, const char *config);
 
-void frame_save(const Frame *frame, const char *path);
+void frame_save(const ImageBuffer *frame, const char *path);
 
 Pipeline *workload_new_pipeline(const Workload *workload);
 

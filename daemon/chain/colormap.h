@@ -1,9 +1,0 @@
-/* False colours. */
-#pragma once
-
-#include "image/image.h"
-
-extern const char *const colormap_names[];
-
-/* Fills three rows, B, G and R, of 256 levels. `map` is an index into the names. */
-void colormap_fill(int map, const Plane *plane);

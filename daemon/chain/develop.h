@@ -1,7 +1,0 @@
-/* The start of a chain on a raw format. */
-#pragma once
-
-#include "chain/graph.h"
-
-/* Makes the load of the input develop its samples, and then demosaics a mosaic. */
-void graph_develop(Graph *graph, Stage *load);

@@ -1,0 +1,209 @@
+#include "compiler/backend.h"
+
+#include <assert.h>
+#include <string.h>
+
+Backend *backend_ref(Backend *backend)
+{
+    if (backend)
+        atomic_fetch_add(&backend->n_refs, 1);
+    return backend;
+}
+
+void backend_unref(Backend *backend)
+{
+    if (backend && atomic_fetch_sub(&backend->n_refs, 1) == 1)
+        backend->free(backend);
+}
+
+static int allocate_image(Backend *backend, HostMemory *memory, const ImageSpec *spec, Image *ret,
+                          Error *error)
+{
+    int r = host_image_allocate(memory, spec, ret, error);
+    if (r >= 0)
+        backend_ref(backend);
+    return r;
+}
+
+static int allocate_input(ImageMemory *images, const ImageSpec *spec, Image *ret, Error *error)
+{
+    Backend *backend = CONTAINER_OF(images, Backend, input_images);
+
+    return allocate_image(backend, backend->memory, spec, ret, error);
+}
+
+static void release_input(ImageMemory *images, Image *image)
+{
+    Backend *backend = CONTAINER_OF(images, Backend, input_images);
+
+    backend->memory->release(backend->memory, image->planes[0].data);
+    backend_unref(backend);
+}
+
+static int allocate_output(ImageMemory *images, const ImageSpec *spec, Image *ret, Error *error)
+{
+    Backend *backend = CONTAINER_OF(images, Backend, output_images);
+
+    return allocate_image(backend, backend->output_memory, spec, ret, error);
+}
+
+static void release_output(ImageMemory *images, Image *image)
+{
+    Backend *backend = CONTAINER_OF(images, Backend, output_images);
+
+    backend->output_memory->release(backend->output_memory, image->planes[0].data);
+    backend_unref(backend);
+}
+
+void backend_init(Backend *backend)
+{
+    backend->input_images = (ImageMemory){allocate_input, release_input};
+    backend->output_images = (ImageMemory){allocate_output, release_output};
+    backend->link_images = heap_images;
+    atomic_store(&backend->n_refs, 1);
+}
+
+int pipeline_new(Backend *backend, const Plan *plan, Pipeline **ret, Error *error)
+{
+    _cleanup_free_ Plan *copy = plan_copy(plan);
+    if (!copy)
+        return error_oom(error);
+
+    int r = backend->new_pipeline(backend, copy, ret, error);
+    if (r < 0)
+        return r;
+
+    (*ret)->backend = backend_ref(backend);
+    (*ret)->plan = TAKE_PTR(copy);
+    return 0;
+}
+
+int pipeline_from_chain(Backend *backend, const Chain *chain, const ImageSpec *input,
+                        const PixelFormat *output, Pipeline **ret, Error *error)
+{
+    _cleanup_free_ Plan *plan = NULL;
+
+    int r = plan_build(chain, input, output, &plan, error);
+    return r < 0 ? r : pipeline_new(backend, plan, ret, error);
+}
+
+void pipeline_free(Pipeline *pipeline)
+{
+    if (!pipeline)
+        return;
+
+    Backend *backend = pipeline->backend;
+    Plan *plan = pipeline->plan;
+
+    pipeline->free(pipeline);
+    backend_unref(backend);
+    free(plan);
+}
+
+static inline bool same_layout(const ImageSpec *a, const ImageSpec *b)
+{
+    return a->format == b->format && a->width == b->width && a->height == b->height;
+}
+
+/* The first buffer of the pair that follows `previous`, or of the first pair for NULL. */
+static Image *next_memory(Pipeline *pipeline, const Image *previous)
+{
+    const Plan *plan = pipeline->plan;
+    Image *tables = &pipeline->buffers[plan_first_table(plan)];
+
+    for (ptrdiff_t i = previous ? previous - tables + 2 : 0; i < plan->n_tables; i++)
+        if (plan->tables[i].life == TABLE_MEMORY)
+            return &tables[i];
+    return NULL;
+}
+
+static void swap_images(Image *a, Image *b)
+{
+    Image was = *a;
+
+    *a = *b;
+    *b = was;
+}
+
+static int check_place(const Pipeline *pipeline, const Image *frame, Error *error)
+{
+    if (frame->place != PLACE_HOST && !pipeline->fetch)
+        return error_set(error, -EAGAIN, "the frame is on the GPU, but the chain is not there yet");
+    return 0;
+}
+
+static int copy_to_host(Pipeline *pipeline, const Image *frame, const Image *host, Error *error)
+{
+    if (frame->place == PLACE_HOST) {
+        image_copy(frame, host);
+        return 0;
+    }
+
+    int r = check_place(pipeline, frame, error);
+    return r < 0 ? r : pipeline->fetch(pipeline, frame, host, error);
+}
+
+int pipeline_run(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error)
+{
+    const Plan *plan = pipeline->plan;
+    Image computed[1 + MAX_VIEWS] = {0};
+    bool any = plan_remembers(plan) || plan->has_results;
+
+    results_clear(&pipeline->results);
+    assert(same_layout(&input->spec, &plan->buffers[BUFFER_INPUT]));
+    int r = check_place(pipeline, input, error);
+    for (int i = 0; r >= 0 && i <= plan->views.count; i++) {
+        if (!image_exists(&outputs[i]))
+            continue;
+
+        assert(same_layout(&outputs[i].spec, &plan->buffers[BUFFER_OUTPUT + i]));
+        if (i == 0 && plan->copies_input) {
+            r = copy_to_host(pipeline, input, outputs, error);
+        } else {
+            computed[i] = outputs[i];
+            any = true;
+        }
+    }
+
+    if (r >= 0 && any)
+        r = pipeline->run(pipeline, input, computed, error);
+    if (r < 0) {
+        results_clear(&pipeline->results);
+        return r;
+    }
+
+    for (Image *memory = NULL; (memory = next_memory(pipeline, memory));)
+        swap_images(memory, memory + 1);
+    return 0;
+}
+
+/* Only the first table, which develops the input, has anything to resume. */
+static void resume_table(Plan *plan, const Table *previous)
+{
+    Table *table = &plan->tables[0];
+
+    if (table->resume && table->resume == previous->resume)
+        table->resume(table, previous);
+}
+
+bool pipeline_retune(Pipeline *pipeline, const Plan *plan)
+{
+    if (!plan_same_structure(pipeline->plan, plan))
+        return false;
+
+    Table previous = pipeline->plan->tables[0];
+    memcpy(pipeline->plan, plan, plan_size(plan->n_passes));
+    resume_table(pipeline->plan, &previous);
+    return true;
+}
+
+void pipeline_inherit(Pipeline *pipeline, Pipeline *from)
+{
+    Image *heir = NULL, *memory = NULL;
+
+    resume_table(pipeline->plan, &from->plan->tables[0]);
+    while (pipeline->backend == from->backend && (heir = next_memory(pipeline, heir)) &&
+           (memory = next_memory(from, memory)))
+        if (same_layout(&heir->spec, &memory->spec))
+            swap_images(heir, memory);
+}

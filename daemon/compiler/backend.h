@@ -1,0 +1,86 @@
+/* What runs a plan. Every back end gives the same bytes. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "compiler/device-stream.h"
+#include "compiler/plan.h"
+#include "media/image-buffer.h"
+#include "media/results.h"
+
+typedef struct Backend Backend;
+typedef struct Pipeline Pipeline;
+
+/* Shared by all threads. Its pipelines keep it alive; it must outlive its memory. */
+struct Backend {
+    const char *name;       /* "cuda" or "cpu" */
+    char description[1280]; /* the hardware, for people */
+    /* For frames that go in, and for frames that come out to be read by the processor. Frames in
+     * any other memory work too, but may be slower. */
+    HostMemory *memory, *output_memory;
+    /* For pools: pictures in each of those two, and pictures that pass from one pipeline to
+     * another, which on a GPU stay there. backend_init() sets all three for a back end without a
+     * GPU. */
+    ImageMemory input_images, output_images, link_images;
+
+    /* `plan` is the one that the pipeline will own. */
+    int (*new_pipeline)(Backend *backend, const Plan *plan, Pipeline **ret, Error *error);
+    /* NULL where there is no GPU. The back end must outlive the stream. */
+    int (*new_stream)(Backend *backend, DeviceStream **ret, Error *error);
+    void (*free)(Backend *backend);
+
+    atomic_int n_refs;
+};
+
+/* A plan that is ready to run. One thread at a time uses it, not necessarily its maker. */
+struct Pipeline {
+    Backend *backend;
+    Plan *plan;
+    Image buffers[MAX_BUFFERS]; /* the plan's, where the back end reaches them */
+    /* Valid until the next pipeline_run(), which clears them for the routines to fill. */
+    Results results;
+    /* For each of the plan's codes. The caller sets them, and pipeline_run() only reads them. */
+    SecondFrame seconds[MAX_CODES];
+
+    int (*run)(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error);
+    /* image_copy() of a source's frame from the GPU to the host; NULL where there is no GPU. */
+    int (*fetch)(Pipeline *pipeline, const Image *frame, const Image *host, Error *error);
+    void (*free)(Pipeline *pipeline);
+};
+
+/* For the maker of a back end, once the rest is set. It gets the first reference. */
+void backend_init(Backend *backend);
+
+/* Both take NULL. */
+Backend *backend_ref(Backend *backend);
+void backend_unref(Backend *backend);
+DEFINE_CLEANUP(Backend *, backend_unref)
+
+/* Compiles and allocates all that a frame needs, which can take seconds. Copies the plan. */
+int pipeline_new(Backend *backend, const Plan *plan, Pipeline **ret, Error *error);
+
+/* plan_build() and pipeline_new() in one. */
+int pipeline_from_chain(Backend *backend, const Chain *chain, const ImageSpec *input,
+                        const PixelFormat *output, Pipeline **ret, Error *error);
+
+void pipeline_free(Pipeline *pipeline);
+DEFINE_CLEANUP(Pipeline *, pipeline_free)
+
+static inline const ImageSpec *pipeline_output(const Pipeline *pipeline)
+{
+    return &pipeline->plan->buffers[BUFFER_OUTPUT];
+}
+
+/* Processes one frame, and returns once the outputs are complete and `input` is no
+ * longer read. `outputs` has the plan's output and then its views; a zeroed one is left out. The
+ * images match the plan's buffers and may have any pitch; their padding is neither read nor
+ * written. Allocates nothing. -ENOTRECOVERABLE means that the GPU context is lost. */
+int pipeline_run(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error);
+
+/* Takes over the values of a plan with the same structure, at once and without compiling.
+ * Returns false, and changes nothing, for any other plan. */
+bool pipeline_retune(Pipeline *pipeline, const Plan *plan);
+
+/* Moves what `from` remembers of earlier frames to the pipeline that replaces it, as far as the two
+ * have memories of the same size on the same back end. */
+void pipeline_inherit(Pipeline *pipeline, Pipeline *from);

@@ -1,0 +1,101 @@
+/* The primitives that a chain lowers to, before they are divided into passes. Ops build it. */
+#pragma once
+
+#include "compiler/plan.h"
+#include "media/results.h"
+
+/* Three readings of the input, which cost nothing until a later node uses them. */
+enum {
+    NODE_SOURCE,
+    NODE_SOURCE_LUMA,
+    NODE_SOURCE_YUV, /* Y, U and V at full range, in place of B, G and R */
+    NODE_FIRST
+};
+
+/* What the planner needs to know of a node besides its stage. */
+typedef struct NodeInfo {
+    int width, height;
+    const PixelFormat *format; /* that it has in a buffer; NULL for a plane for each channel */
+    bool has_effect;           /* besides its picture: a store, or a routine that only reads */
+} NodeInfo;
+
+struct Graph {
+    const Chain *chain;
+    ImageSpec input, output, views[MAX_VIEWS];
+    bool copies_input;
+    int n_nodes;
+    Stage nodes[MAX_NODES]; /* the stores to the output and the views come last */
+    NodeInfo infos[MAX_NODES];
+    int first_table, n_tables;
+    Table tables[MAX_TABLES];
+    const Step *reporters[N_RESULT_KINDS]; /* the first step that gives each kind, or NULL */
+    int n_codes;
+    Code codes[MAX_CODES];
+    int n_repeated_patches;
+
+    int camera;             /* the node that holds the camera's picture */
+    int current;            /* the node that holds the picture so far */
+    int results[MAX_STEPS]; /* `current` after each step that is lowered */
+};
+
+/* Arguments and failures are those of plan_build_with_views(). */
+int graph_build(Graph *graph, const Chain *chain, const ImageSpec *input, const PixelFormat *output,
+                const Views *views, Error *error);
+
+static inline PictureKind graph_kind(const Graph *graph)
+{
+    return graph->nodes[graph->current].kind;
+}
+
+static inline const NodeInfo *graph_info(const Graph *graph)
+{
+    return &graph->infos[graph->current];
+}
+
+static inline Size graph_size(const Graph *graph)
+{
+    return (Size){graph_info(graph)->width, graph_info(graph)->height};
+}
+
+/* For a step whose result may hold any level. */
+static inline PictureKind graph_kind_without_mask(const Graph *graph)
+{
+    return graph_kind(graph) == PICTURE_MASK ? PICTURE_GREY : graph_kind(graph);
+}
+
+/* The format that a node has where a pass leaves it for a later one. */
+const PixelFormat *graph_stored_format(const Graph *graph, int node);
+
+/* Appends a node that takes the current picture and gives the next. */
+Stage *graph_add(Graph *graph, Primitive primitive, PictureKind kind);
+Stage *graph_add_stencil(Graph *graph, Primitive primitive, PictureKind kind, int size);
+
+/* Its result has this size. */
+Stage *graph_add_sampler(Graph *graph, Primitive primitive, PictureKind kind, int width,
+                         int height);
+/* A routine that only reads the current picture, from a plane for each channel, and leaves it. */
+Stage *graph_add_reader(Graph *graph, Primitive primitive);
+
+/* Notes that the step gives results. Fails for a second step that would give the same list. */
+int graph_claim_results(Graph *graph, const Step *step, ResultKind kind, Error *error);
+bool graph_has_results(const Graph *graph);
+
+/* Gives the stage one more table. */
+void graph_add_table(Graph *graph, Stage *stage, Table table);
+
+void stage_add_value(Stage *stage, int32_t value);
+
+/* These add nothing where the picture already is what they make it. */
+void graph_make_grey(Graph *graph);
+void graph_make_mask(Graph *graph); /* of the pixels that are not 0 */
+
+/* Appends a fill or a text. The area may reach beyond the picture. */
+Stage *graph_add_stamp(Graph *graph, Primitive primitive, Rect area, const Channels *color);
+
+/* Draws the privacy patches of later steps on the current picture, for a step whose results or code
+ * could pass on what those cover. */
+int graph_add_later_patches(Graph *graph, const Step *step, Error *error);
+
+/* Returns the node of the step's `base`, or a negative errno. It has the privacy patches of the
+ * steps since then. The current picture stays. */
+int graph_add_base(Graph *graph, const Step *step, Error *error);

@@ -1,0 +1,105 @@
+/* A chain as its user wrote it, and the table of ops. */
+#pragma once
+
+#include "base/error.h"
+#include "base/option.h"
+#include "compiler/code.h"
+#include "media/develop.h"
+
+#define MAX_STEPS 64
+
+typedef struct Op Op;
+typedef struct Graph Graph;
+
+/* An op's option table says which of the fields it uses. */
+typedef struct Step {
+    const Op *op;
+    int line; /* in the config file */
+    char name[NAME_SIZE], base[NAME_SIZE];
+    int size, x, y, width, height, scale, degrees, max_count;
+    double sigma, opacity, gain, offset, gamma, rate;
+    Channels value, low, high, color;
+    /* A config has room for a thousand steps, so the large fields share theirs. */
+    union {
+        struct {
+            Reals camera_matrix, coefficients;
+            char text[TEXT_SIZE];
+        };
+        Code code; /* only where the op has code */
+    };
+    int min_area;
+    bool draw, is_private;
+    int change;                                 /* in levels */
+    int mode, space, map, axis, filter, border; /* each an index into its option's choices */
+} Step;
+
+typedef struct Chain {
+    char camera[NAME_SIZE];
+    Develop develop; /* comes before the first step */
+    int n_steps;
+    Step steps[MAX_STEPS];
+    int n_parameters;
+    Parameter parameters[MAX_PARAMETERS];
+} Chain;
+
+typedef enum CodeKind {
+    CODE_NONE,
+    CODE_SOURCE, /* which only the GPU runs */
+    CODE_LIBRARY,
+} CodeKind;
+
+typedef struct Size {
+    int width, height;
+} Size;
+
+/* `right` and `bottom` are the first column and row outside it. */
+typedef struct Rect {
+    int left, top, right, bottom;
+} Rect;
+
+/* How an op moves pixels. */
+typedef struct Geometry {
+    Size (*size)(const Step *step, Size input); /* NULL where the size stays */
+    /* The area of the input that this area of the result shows. NULL where that is no rectangle. */
+    Rect (*source_area)(const Step *step, Size input, Rect area);
+    bool only_scales;
+} Geometry;
+
+struct Op {
+    const char *name;
+    const char *help;
+    const char *opencv;  /* the OpenCV function it matches, and how closely */
+    const char *example; /* steps that end in this op, as a config has them, for 320x240 pixels */
+    bool only_reads;     /* the picture passes on unchanged */
+    const Option *options;
+    Step defaults;
+    /* Appends the step's primitives, once every option is within its own range. Fails, with the
+     * step's line, where the options contradict each other or do not suit the picture. */
+    int (*lower)(Graph *graph, const Step *step, Error *error);
+    CodeKind code;            /* of the user's own, which its steps name */
+    const Geometry *geometry; /* NULL where every pixel stays in its place */
+};
+
+#define FOR_EACH_CODE_STEP(step, chain)                                                            \
+    for (__typeof__(&(chain)->steps[0]) step = (chain)->steps;                                     \
+         (step) < (chain)->steps + (chain)->n_steps; (step)++)                                     \
+        if ((step)->op->code != CODE_NONE)
+
+/* The parameters that a step declares. They start at `first_parameter` of its code. */
+static inline int step_count_parameters(const Step *step)
+{
+    return step->op->code == CODE_NONE ? 0 : step->code.n_parameters;
+}
+
+/* The size of the picture that goes into each step, and after those, the size of the result. */
+void chain_sizes(const Chain *chain, Size source, Size ret[static MAX_STEPS + 1]);
+
+/* The op after this one, the first for NULL, and NULL after the last. */
+const Op *op_next(const Op *op);
+#define FOR_EACH_OP(op) for (const Op *op = op_next(NULL); (op); (op) = op_next(op))
+
+/* What any step takes besides `op` and the options of its op. */
+extern const Option step_options[];
+
+/* In any letter case; NULL for an unknown name. */
+const Op *op_find(const char *name);

@@ -1,0 +1,101 @@
+/* What a stage needs beyond its values: a buffer of bytes that the host works out from a recipe.
+ * The back ends only look things up in it, so floating point never reaches them. */
+#pragma once
+
+#include <string.h>
+
+#include "compiler/primitive.h"
+#include "media/develop.h"
+
+typedef enum TableLife {
+    TABLE_TUNED,  /* filled again before the next frame whenever its recipe changes */
+    TABLE_FIXED,  /* too slow for that: it is filled once, and its recipe counts as structure */
+    TABLE_MEMORY, /* filled once; after each frame it changes places with the table after it */
+} TableLife;
+
+/* From samples to levels, with a row for each channel. */
+typedef struct Ramp {
+    Develop develop;
+    bool metered;           /* whether what follows has seen a frame */
+    double black, white;    /* in samples */
+    double gains[3], gamma; /* of B, G and R; of all */
+} Ramp;
+
+typedef struct Axis {
+    int from, to, taps;
+} Axis;
+
+typedef struct Scaling {
+    int filter;
+    Axis axes[2];
+} Scaling;
+
+typedef struct Lens {
+    double matrix[9], coefficients[MAX_REALS];
+    int width, height, border;
+} Lens;
+
+typedef struct Caption {
+    char format[TEXT_SIZE], camera[NAME_SIZE];
+    char shown[TEXT_SIZE];
+} Caption;
+
+typedef struct Table Table;
+
+struct Table {
+    TableLife life;
+    int row_bytes, rows;
+    void (*fill)(const Table *table, const Plane *plane);
+    /* Optional: lets the recipe follow a frame or the clock, and returns whether it changed. */
+    bool (*follow)(Table *table, const Image *input);
+    /* Optional: takes over what `follow` had learnt in the table that this one replaces. */
+    void (*resume)(Table *table, const Table *previous);
+
+    bool filled;
+    union {
+        Ramp ramp;
+        struct {
+            double gain, offset, gamma;
+        } levels;
+        int colormap;
+        int32_t values[MAX_STAGE_VALUES];
+        Scaling scaling;
+        Lens lens;
+        Caption caption;
+    };
+};
+
+static inline bool lens_equal(const Lens *a, const Lens *b)
+{
+    bool equal = a->width == b->width && a->height == b->height && a->border == b->border;
+
+    for (size_t i = 0; i < ELEMENTSOF(a->matrix); i++)
+        equal &= a->matrix[i] == b->matrix[i];
+    for (size_t i = 0; i < ELEMENTSOF(a->coefficients); i++)
+        equal &= a->coefficients[i] == b->coefficients[i];
+    return equal;
+}
+
+static inline bool table_same_structure(const Table *a, const Table *b)
+{
+    return a->fill == b->fill && (a->life != TABLE_FIXED || lens_equal(&a->lens, &b->lens));
+}
+
+/* `image` is in host memory. */
+static inline void table_fill(const Table *table, const Image *image)
+{
+    table->fill(table, image->planes);
+}
+
+/* A back end asks before each frame, and fills the table where the answer is yes. */
+static inline bool table_is_due(Table *table, const Image *input)
+{
+    if (table->life != TABLE_TUNED)
+        return false;
+
+    bool changed = table->follow && table->follow(table, input);
+    bool due = changed || !table->filled;
+
+    table->filled = true;
+    return due;
+}

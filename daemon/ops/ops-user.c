@@ -1,0 +1,126 @@
+/* Ops that run the user's own code, as a routine between two buffers in formats of its choice. */
+#include "ops/ops.h"
+
+#define DEFAULT_TOLERANCE 0.02
+#define CODE_FORMATS "GREY, BGR3, or GRAYF32 with values 0..1"
+
+#define CODE_FIELD(field, option_type)                                                             \
+    .name = #field, .type = (option_type), .offset = offsetof(Step, code.field)
+
+// clang-format off
+#define CODE_OPTIONS                                                                               \
+    {CODE_FIELD(input, OPTION_FORMAT), "of the picture that the code gets: " CODE_FORMATS,         \
+     .choices = code_formats, .unset = "GREY or BGR3, as the picture is", .file_only = true},      \
+    {CODE_FIELD(output, OPTION_FORMAT), "of the picture that it writes, which has the same size",  \
+     .choices = code_formats, .unset = "that of the input", .file_only = true},                    \
+    {CODE_FIELD(with, OPTION_NAME), "another camera, whose picture the code gets too",             \
+     .unset = "none", .file_only = true},                                                          \
+    {CODE_FIELD(with_format, OPTION_FORMAT), "of that picture", .choices = code_formats,           \
+     .file_only = true},                                                                           \
+    {CODE_FIELD(tolerance, OPTION_REAL),                                                           \
+     "how far apart the two cameras' frames may be captured, in seconds", 0, 10},                  \
+    {.name = "parameters", .type = OPTION_GROUP,                                                   \
+     .help = "numbers that the code gets by name, and that are tuned like any other setting: "     \
+             "{ gain = { value = 1.5; min = 0; max = 4; }; }; whole = true makes one an integer",  \
+     .file_only = true}
+// clang-format on
+
+static const char *const code_formats[] = {"GREY", "BGR3", "GRAYF32", NULL};
+
+static const Option kernel_options[] = {
+    {CODE_FIELD(file, OPTION_SHORT_PATH), "the CUDA source", .required = true},
+    {CODE_FIELD(function, OPTION_NAME), "the name of the __global__ function in it",
+     .file_only = true},
+    CODE_OPTIONS,
+    {0},
+};
+
+static const Option plugin_options[] = {
+    {CODE_FIELD(file, OPTION_SHORT_PATH), "the shared library", .required = true},
+    {CODE_FIELD(argument, OPTION_TEXT), "a text for it, such as the path of a model",
+     .unset = "none", .file_only = true},
+    CODE_OPTIONS,
+    {0},
+};
+
+static PictureKind kind_of(const PixelFormat *format)
+{
+    return format == &format_bgr3 ? PICTURE_COLOUR : PICTURE_GREY;
+}
+
+static void store_as(Graph *graph, const PixelFormat *format)
+{
+    /* A buffer that suits is read as it lies, which also spares floats the rounding to 8 bits. */
+    if (graph_stored_format(graph, graph->current) == format &&
+        graph->nodes[graph->current].primitive != PRIMITIVE_DEVELOP)
+        return;
+
+    graph_add(graph, PRIMITIVE_COPY, graph_kind(graph));
+    graph->infos[graph->current].format = format;
+}
+
+static int lower_code(Graph *graph, const Step *step, Primitive primitive, Error *error)
+{
+    if (graph->n_codes == MAX_CODES)
+        return error_at(error, step->line, "a chain has at most %d kernel and plugin steps",
+                        MAX_CODES);
+
+    Code *code = &graph->codes[graph->n_codes];
+    *code = step->code;
+    code->line = step->line;
+    if (!code->input)
+        code->input = graph_kind(graph) == PICTURE_COLOUR ? &format_bgr3 : &format_grey;
+    if (!code->output)
+        code->output = code->input;
+
+    if (kind_of(code->input) == PICTURE_GREY)
+        graph_make_grey(graph);
+    int r = graph_add_later_patches(graph, step, error);
+    if (r < 0)
+        return r;
+
+    store_as(graph, code->input);
+    graph_add(graph, primitive, kind_of(code->output))->code = graph->n_codes++;
+    graph->infos[graph->current].format = code->output;
+    return 0;
+}
+
+static int lower_kernel(Graph *graph, const Step *step, Error *error)
+{
+    return lower_code(graph, step, PRIMITIVE_KERNEL, error);
+}
+
+static int lower_plugin(Graph *graph, const Step *step, Error *error)
+{
+    int r = lower_code(graph, step, PRIMITIVE_PLUGIN, error);
+    if (r < 0)
+        return r;
+
+    graph->infos[graph->current].has_effect = true;
+    return graph_claim_results(graph, step, RESULT_NAMED, error);
+}
+
+const Op user_ops[] = {
+    {
+        .name = "kernel",
+        .help = "Runs your own CUDA kernel, and compiles it again whenever its file is saved. "
+                "Needs a GPU.",
+        .example = "{ op = \"kernel\"; file = \"copy.cu\"; input = \"GRAYF32\"; }",
+        .options = kernel_options,
+        .defaults = {.code = {.function = "process",
+                              .with_format = &format_grey,
+                              .tolerance = DEFAULT_TOLERANCE}},
+        .lower = lower_kernel,
+        .code = CODE_SOURCE,
+    },
+    {
+        .name = "plugin",
+        .help = "Runs your own shared library on the picture, where it lies.",
+        .example = "{ op = \"plugin\"; file = \"libmine.so\"; }",
+        .options = plugin_options,
+        .defaults = {.code = {.with_format = &format_grey, .tolerance = DEFAULT_TOLERANCE}},
+        .lower = lower_plugin,
+        .code = CODE_LIBRARY,
+    },
+    {0},
+};

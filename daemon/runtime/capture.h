@@ -1,0 +1,31 @@
+/* The life of a worker's source: it is opened, planned for, started, and stalls, rests or is lost.
+ */
+#pragma once
+
+#include "runtime/worker.h"
+
+/* When capture_tend() is next due. */
+int64_t capture_deadline(const Worker *worker);
+
+/* Moves the source on towards streaming, or finds that it has stalled. */
+int capture_tend(Worker *worker, Error *error);
+
+/* Starts the wait for a stall anew. */
+void capture_expect_frame(Worker *worker);
+
+/* Opens the source, and no more. */
+int capture_open(Worker *worker, Error *error);
+
+/* Notes the size of the source's frames, and refuses one that the privacy patches do not suit. */
+int capture_check_size(Worker *worker, Error *error);
+
+/* Asks for a pipeline, and prepares the outputs, for the frames that the open source now gives. */
+int capture_plan(Worker *worker, Error *error);
+int capture_prepare_outputs(Worker *worker, const Plan *plan, Error *error);
+
+/* After a change of the chain or its views. A chain that does not fit loses the source. */
+void capture_replan(Worker *worker);
+
+/* Both leave the outputs showing a filler. The second also logs why, and sets when to try again. */
+void capture_close(Worker *worker);
+void capture_lose(Worker *worker, int code, const Error *error);

@@ -1,0 +1,51 @@
+/* The pipeline that a camera's frames go through, and the one that is to replace it. New values
+ * take effect at once. Anything else is compiled on another thread while the old pipeline runs on.
+ * A compilation that fails is logged and retried here. */
+#pragma once
+
+#include "base/retry.h"
+#include "base/task.h"
+#include "compiler/backend.h"
+
+/* Zeroed, it has nothing to run. */
+typedef struct Processor {
+    Pipeline *pipeline; /* suits the wanted plan's input, or is NULL */
+    bool retired;       /* see processor_retire() */
+
+    /* NULL once `pipeline` is what was asked for. */
+    Plan *wanted;
+    Backend *wanted_backend;
+    Retry retry;
+
+    /* A plan whose code did not compile, and why; or NULL. For as long as that code is asked for,
+     * the running code stands in for it, so that new values and views still take effect. */
+    Plan *refused;
+    Error refusal;
+
+    struct Build {
+        Task task;
+        int64_t started;
+        Backend *backend;
+        Plan *plan;
+        Pipeline *result;
+    } build;
+} Processor;
+
+/* Takes over `plan`. Without a back end, nothing is compiled. */
+void processor_want(Processor *processor, Backend *backend, Plan *plan);
+
+/* Keeps the running pipeline from standing in for the next plan, and from passing on what it
+ * remembers of earlier frames. No frame may run until processor_want() has been called. */
+void processor_retire(Processor *processor);
+
+/* processor_dispatch() is due when the descriptor, which may be -1, is readable, and at the
+ * deadline. It fails only with -ENOTRECOVERABLE. */
+int processor_fd(const Processor *processor);
+int64_t processor_deadline(const Processor *processor);
+int processor_dispatch(Processor *processor, bool readable, Error *error);
+
+/* Why the pipeline is not what was asked for, or NULL. */
+const char *processor_problem(const Processor *processor);
+
+/* Waits for a compilation to end. */
+void processor_done(Processor *processor);

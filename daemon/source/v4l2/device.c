@@ -1,0 +1,220 @@
+#include "source/v4l2/device.h"
+
+#include <libv4l2.h>
+#include <pthread.h>
+
+#include "source/v4l2/device-tegra.h"
+
+/* libv4l2 guards only part of the changes to its table of descriptors. */
+static pthread_mutex_t libv4l2_table = PTHREAD_MUTEX_INITIALIZER;
+
+int device_ioctl(const Device *device, unsigned long request, void *argument)
+{
+    if (device->access == ACCESS_DIRECT)
+        return video_ioctl(device->source.fd, request, argument);
+    return TEMP_FAILURE_RETRY(v4l2_ioctl(device->source.fd, request, argument)) < 0 ? -errno : 0;
+}
+
+int device_error(const Device *device, int code, const char *action, Error *error)
+{
+    static const struct {
+        int code;
+        const char *cause;
+    } causes[] = {
+        {-ENOENT, "there is no such device; `camchain probe` lists the cameras"},
+        {-ENODEV, "the camera is disconnected"},
+        {-ENXIO, "the camera is disconnected"},
+        {-EACCES, "permission denied; the user must be in the device's group, usually video"},
+        {-EBUSY, "the camera is busy; another program or camera entry is using it"},
+        {-ENOSPC, "not enough USB bandwidth; choose a smaller size or a lower fps, "
+                  "or move a camera to another USB controller"},
+        {-EPIPE, "the formats along its media pipeline do not match; set them with media-ctl"},
+        {-ENOLINK, "its media pipeline is not linked; set the links with media-ctl"},
+    };
+    const char *path = device->settings->device;
+
+    /* Without exclusive_caps it looks like a camera, but 0.12 has no format and 0.14 no stream. */
+    if (video_is_loopback(&device->identity) && (code == -EINVAL || code == -EIO))
+        return error_set(error, code,
+                         "cannot %s %s: it is a loopback device that nothing writes to yet", action,
+                         path);
+
+    for (size_t i = 0; i < ELEMENTSOF(causes); i++)
+        if (causes[i].code == code)
+            return error_set(error, code, "cannot %s %s: %s", action, path, causes[i].cause);
+    return error_set_errno(error, code, "cannot %s %s", action, path);
+}
+
+const char *device_objection(uint32_t capabilities)
+{
+    if (capabilities & (V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE))
+        return capabilities & V4L2_CAP_STREAMING ? NULL : "has no streaming I/O";
+    if (capabilities & V4L2_CAP_META_CAPTURE)
+        return "is a metadata node; the camera's pictures are on another node, usually the one "
+               "before it";
+    if (capabilities & V4L2_CAP_VIDEO_OUTPUT)
+        return "is an output, or a loopback device that nothing writes to yet";
+    return "does not capture video";
+}
+
+/* libv4l2's plugins disguise a multi-planar device as single-planar, losing its data offsets, and
+ * on a Jetson put Argus in the place of the driver. They load whatever the flags say. */
+static bool suits_libv4l2(const struct v4l2_capability *node)
+{
+    return video_capabilities(node) & V4L2_CAP_VIDEO_CAPTURE && !tegra_drives(node);
+}
+
+static int give_to_libv4l2(int fd, int flags)
+{
+    pthread_mutex_lock(&libv4l2_table);
+    int r = v4l2_fd_open(fd, flags) < 0 ? -errno : 0;
+    pthread_mutex_unlock(&libv4l2_table);
+    return r;
+}
+
+static void close_in_libv4l2(int fd)
+{
+    pthread_mutex_lock(&libv4l2_table);
+    v4l2_close(fd);
+    pthread_mutex_unlock(&libv4l2_table);
+}
+
+bool device_is_convertible(const char *path, const struct v4l2_capability *node)
+{
+    struct v4l2_format format = {.type = V4L2_BUF_TYPE_VIDEO_CAPTURE};
+
+    if (!suits_libv4l2(node))
+        return false;
+
+    _cleanup_close_ int fd = video_open(path);
+    if (fd < 0 || video_ioctl(fd, VIDIOC_G_FMT, &format) < 0 || give_to_libv4l2(fd, 0) < 0)
+        return false;
+
+    format.fmt.pix.pixelformat = V4L2_PIX_FMT_BGR24;
+    bool convertible = v4l2_ioctl(fd, VIDIOC_TRY_FMT, &format) >= 0 &&
+                       format.fmt.pix.pixelformat == V4L2_PIX_FMT_BGR24;
+    close_in_libv4l2(take_fd(&fd));
+    return convertible;
+}
+
+/* Before libv4l2 has the node, since that prints a message of its own for one without a format. */
+static int identify(Device *device, Error *error)
+{
+    const char *path = device->settings->device;
+    struct v4l2_capability *node = &device->identity;
+
+    int r = device_ioctl(device, VIDIOC_QUERYCAP, node);
+    if (r < 0)
+        return r == -ENOTTY ? error_set(error, r, "%s is not a V4L2 device", path)
+                            : device_error(device, r, "query", error);
+
+    char *name = device->source.name;
+    snprintf(name, sizeof(device->source.name), "%s (%.32s)", path, (const char *)node->card);
+    device->is_tegra = tegra_drives(node);
+    device->catalogue = catalogue_of(device->source.fd, video_capabilities(node));
+
+    const char *why = device_objection(video_capabilities(node));
+    if (why)
+        return error_set(error, -EMEDIUMTYPE, "%s %s", name, why);
+
+    r = device_ioctl(device, VIDIOC_G_FMT, &(struct v4l2_format){.type = device->catalogue.type});
+    return r < 0 ? device_error(device, r, "read the format of", error) : 0;
+}
+
+static int open_node(Device *device, Error *error)
+{
+    const char *path = device->settings->device;
+
+    device->source.fd = video_open(path);
+    if (device->source.fd < 0)
+        return device_error(device, device->source.fd, "open", error);
+
+    int r = identify(device, error);
+    if (r < 0 || !suits_libv4l2(&device->identity))
+        return r;
+
+    bool convert =
+        catalogue_is_exotic(&device->catalogue) && device_is_convertible(path, &device->identity);
+    r = give_to_libv4l2(device->source.fd, convert ? 0 : V4L2_DISABLE_CONVERSION);
+    if (r < 0)
+        return device_error(device, r, "make libv4l2 take", error);
+
+    device->access = convert ? ACCESS_CONVERTED : ACCESS_LIBV4L2;
+    return 0;
+}
+
+static int start(Source *source, Error *error)
+{
+    Device *device = CONTAINER_OF(source, Device, source);
+
+    int r = device_start(device, error);
+    if (r < 0)
+        return r;
+
+    if (device->is_tegra)
+        tegra_start(device);
+    device_start_exposure(device);
+    device->history->has_streamed = true;
+    return 0;
+}
+
+static void update_controls(Source *source, const SourceSettings *previous)
+{
+    Device *device = CONTAINER_OF(source, Device, source);
+
+    exposure_stop(&device->exposure);
+    device_update_controls(device, previous);
+    if (!device->buffer_type)
+        return;
+
+    if (device->is_tegra)
+        tegra_set_rate(device);
+    device_start_exposure(device);
+}
+
+static void device_free(Source *source)
+{
+    Device *device = CONTAINER_OF(source, Device, source);
+
+    exposure_stop(&device->exposure);
+    device_stop(device);
+    if (device->access == ACCESS_DIRECT)
+        closep(&source->fd);
+    else
+        close_in_libv4l2(source->fd);
+    free(device);
+}
+
+int device_source_open(const SourceSettings *settings, HostMemory *memory, ControlHistory *history,
+                       Source **ret, Error *error)
+{
+    static const SourceOps source_ops = {
+        .start = start,
+        .take = device_take,
+        .give_back = device_give_back,
+        .update_controls = update_controls,
+        .meter = device_meter,
+        .free = device_free,
+    };
+
+    Device *device = malloc(sizeof(*device));
+    if (!device)
+        return error_oom(error);
+
+    *device = (Device){
+        .source = {.ops = &source_ops, .fd = -1},
+        .settings = settings,
+        .memory = memory,
+        .history = history,
+        .overflowing_shift = -1,
+    };
+    *ret = &device->source;
+
+    int r = open_node(device, error);
+    if (r < 0)
+        return r;
+
+    history_attach(history, device->source.name);
+    r = device_follow_signal(device, error);
+    return r < 0 ? r : device_negotiate(device, error);
+}
