@@ -6,16 +6,7 @@ const BASE = location.origin + location.pathname;
 const PATIENCE_MS = 15000;
 
 /** The daemon, or a proxy, has answered with an error. */
-export class Refusal extends Error {
-  /**
-   * @param {number} status
-   * @param {string} cause
-   */
-  constructor(status, cause) {
-    super(cause);
-    this.status = status;
-  }
-}
+export class Refusal extends Error {}
 
 /** A signal that gives up a request which has taken too long. */
 export function patience() {
@@ -41,7 +32,7 @@ export async function request(path, options) {
   }
 
   const body = await response.json().catch(() => null);
-  throw new Refusal(response.status, body?.error ?? `HTTP status ${response.status}`);
+  throw new Refusal(body?.error ?? `HTTP status ${response.status}`);
 }
 
 /**

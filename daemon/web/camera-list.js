@@ -1,22 +1,25 @@
 // A link to each camera, with its state, rate and latency.
 
-import {byId, element, same, setText} from "./dom.js";
+import {byId, element, same, say, setText} from "./dom.js";
 
-/** @type {{name: string, link: HTMLElement, figures: HTMLElement, mark: HTMLElement}[]} */
+/** @type {ReturnType<typeof entryFor>[]} */
 let entries = [];
 
 /** @param {Camera} camera */
 function entryFor({name}) {
   const figures = element("span", {class: "figures quiet"});
   const mark = element("span", {class: "mark"}, "unsaved");
+  const problem = element("span", {class: "problem quiet"});
   const title = element("span", {class: "name"}, element("span", {}, name), mark);
+  const link = element("a", {href: `#${name}`}, title, figures, problem);
 
-  return {name, figures, mark, link: element("a", {href: `#${name}`}, title, figures)};
+  return {name, figures, mark, problem, link};
 }
 
 /** @param {Camera} camera */
 function figuresOf({state, fps, latency}) {
-  if (state !== "streaming") {
+  // A degraded camera may also be resting.
+  if (state !== "streaming" && !(state === "degraded" && fps > 0)) {
     return state;
   }
   const delay = latency === null ? "" : ` · ${(1000 * latency).toFixed(1)} ms`;
@@ -35,12 +38,13 @@ export function showCameras(cameras, chosen, online) {
   }
 
   cameras.forEach((camera, index) => {
-    const {link, figures, mark} = entries[index];
+    const {link, figures, mark, problem} = entries[index];
 
-    link.dataset.state = !online ? "unknown" : camera.problem ? "troubled" : camera.state;
+    link.dataset.state = online ? camera.state : "unknown";
     link.title = camera.problem ?? "";
     link.setAttribute("aria-current", `${camera === chosen}`);
     mark.hidden = camera.unsaved.chain.flat().length + camera.unsaved.controls.length === 0;
     setText(figures, online ? figuresOf(camera) : "unknown");
+    say(problem, online ? camera.problem : null);
   });
 }

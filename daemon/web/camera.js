@@ -5,7 +5,8 @@ import {ControlsCard} from "./controls.js";
 import {element, same, say, setText} from "./dom.js";
 import {Findings} from "./findings.js";
 import {menu} from "./inputs.js";
-import {Picture} from "./picture.js";
+import {Picture, withheldSource} from "./picture.js";
+import {privateViews} from "./privacy.js";
 import {StepCard, stepTitle} from "./step.js";
 
 /** @param {Camera} camera */
@@ -23,16 +24,20 @@ export class CameraPanel {
   view = "result";
   /** @type {number|null} the step whose "Pick a colour" was pressed last */
   aimed = null;
+  /** @type {View[]} */
+  unpatched = [];
 
   /**
    * @param {Camera} camera
    * @param {Op[]} ops
+   * @param {View[]} withheld from this user
    */
-  constructor(camera, ops) {
-    const afterSteps = camera.chain.map(
-        (step, index) => ({value: index, text: `After ${stepTitle(step, index)}`}));
+  constructor(camera, ops, withheld) {
+    const afterSteps =
+        camera.chain.map((step, index) => ({value: index, text: `After ${stepTitle(step, index)}`}))
+            .filter(({value}) => !withheld.includes(value));
 
-    this.shape = [shapeOf(camera), ops];
+    this.shape = [shapeOf(camera), ops, withheld];
     this.chain = camera.chain;
     this.views = menu(
         "Picture to show", [{value: "result", text: "Result"}, ...afterSteps],
@@ -40,14 +45,18 @@ export class CameraPanel {
     this.problem = element("p", {class: "notice", id: "problem", role: "status", hidden: ""});
     this.format = element("span", {class: "quiet"});
     this.hint = element("span", {class: "quiet", id: "hint"});
-    this.source = new Picture(camera.name, "source", element("h2", {}, "Source"), this.format);
+
+    const title = element("h2", {}, "Source");
+    this.source =
+        withheld.includes("source") ? null : new Picture(camera.name, "source", title, this.format);
     this.result = new Picture(camera.name, "result", this.views.element, this.hint);
-    this.findings = new Findings(camera, [this.source, this.result]);
+    this.pictures = this.source ? [this.source, this.result] : [this.result];
+    this.findings = new Findings(camera, this.pictures);
     this.controls = new ControlsCard(camera.name);
     this.steps = camera.chain.map((step, index) => {
       const op = ops.find(({name}) => name === step.op) ?? {name: step.op, help: "", options: []};
 
-      return new StepCard(camera, index, op, {
+      return new StepCard(camera, index, op, withheld, {
         look: () => this.look(this.view === index ? "result" : index),
         aim: () => this.aim(index),
       });
@@ -55,11 +64,12 @@ export class CameraPanel {
 
     this.result.element.append(this.findings.element);
 
+    const source = this.source?.element ?? withheldSource(title, this.format);
     const cards = this.steps.map((card) => card.element);
     const noSteps = element("p", {class: "quiet"}, "This camera's chain has no steps.");
     this.elements = [
       this.problem,
-      element("div", {class: "pictures"}, this.source.element, this.result.element),
+      element("div", {class: "pictures"}, source, this.result.element),
       element("div", {class: "chain"}, ...(cards.length > 0 ? cards : [noSteps])),
       this.controls.element,
     ];
@@ -69,14 +79,15 @@ export class CameraPanel {
   /**
    * @param {Camera} camera
    * @param {Op[]} ops
+   * @param {View[]} withheld
    */
-  suits(camera, ops) {
-    return same([shapeOf(camera), ops], this.shape);
+  suits(camera, ops, withheld) {
+    return same([shapeOf(camera), ops, withheld], this.shape);
   }
 
   /**
    * @param {Camera} camera
-   * @param {Control[]} controls
+   * @param {Control[]|null} controls
    * @param {boolean} enabled
    */
   update(camera, controls, enabled) {
@@ -85,6 +96,9 @@ export class CameraPanel {
         input && output && (input.width !== output.width || input.height !== output.height);
 
     say(this.problem, camera.problem);
+    this.problem.classList.toggle("mild", camera.state === "degraded");
+    this.unpatched = privateViews(camera);
+    this.markUnpatched();
     setText(this.format, resized ? `${showSpec(input)} → ${showSpec(output)}` : showSpec(input));
     this.findings.update(camera);
     this.steps.forEach((card) => card.update(camera, enabled));
@@ -98,7 +112,14 @@ export class CameraPanel {
     this.result.play(view);
     this.findings.draw();
     this.markView();
+    this.markUnpatched();
     this.offerPicking();
+  }
+
+  markUnpatched() {
+    for (const picture of this.pictures) {
+      picture.unpatched.hidden = !this.unpatched.includes(picture.view);
+    }
   }
 
   markView() {
@@ -113,7 +134,7 @@ export class CameraPanel {
     const input = viewBefore(index);
 
     this.aimed = index;
-    if (areAligned(this.chain, "source", input)) {
+    if (this.source && areAligned(this.chain, "source", input)) {
       this.offerPicking();
       this.source.screen.focus();
     } else {
@@ -128,17 +149,14 @@ export class CameraPanel {
     const target = picker && able.length > 1 ? `for step ${picker.index + 1}` : "a colour";
 
     // After a crop, say, the same spot of the source is something else.
-    const offer = (/** @type {Picture} */ picture, /** @type {View} */ view) => {
-      const aligned = picker && areAligned(this.chain, view, viewBefore(picker.index));
+    for (const picture of this.pictures) {
+      const aligned = picker && areAligned(this.chain, picture.view, viewBefore(picker.index));
       picture.offer(aligned ? (spot) => picker.pick(spot) : null);
-    };
-
-    offer(this.source, "source");
-    offer(this.result, this.view);
+    }
     setText(this.hint, this.result.pick ? `Click to pick ${target}` : "");
   }
 
   close() {
-    [this.source, this.result, this.findings, ...this.steps].forEach((part) => part.close());
+    [...this.pictures, this.findings, ...this.steps].forEach((part) => part.close());
   }
 }

@@ -5,9 +5,6 @@ import {element, same} from "./dom.js";
 import {Field} from "./field.js";
 import * as inputs from "./inputs.js";
 
-// The daemon answers a change first, and turns the device's control between two frames.
-const LAG_MS = 800;
-
 /**
  * @param {Control} control
  * @param {inputs.Emit} emit
@@ -23,7 +20,23 @@ function inputFor(control, emit) {
   }
 }
 
+/**
+ * A menu's entry by its text, or by its index where the daemon would not find it by the text: it
+ * takes the first match in any case, refuses control characters, and sends "?" for a byte that is
+ * not UTF-8.
+ * @param {Control["menu"]} menu empty for other controls
+ * @param {Value} value
+ */
+function spell(menu, value) {
+  const entry = menu.find((entry) => entry.value === value);
+  const first = menu.find(({text}) => text.toLowerCase() === entry?.text.toLowerCase());
+
+  return entry && entry === first && !/[\p{Cc}?]/u.test(entry.text) ? entry.text : value;
+}
+
 export class ControlsCard {
+  /** @type {Control[]} */
+  controls = [];
   /** @type {Field[]} */
   fields = [];
   /** @type {unknown} */
@@ -39,18 +52,25 @@ export class ControlsCard {
   }
 
   /**
-   * @param {Control[]} controls
+   * @param {Control[]|null} read null keeps the last ones, and with them the reason for a refusal
    * @param {string[]} unsaved
    * @param {boolean} enabled
    */
-  update(controls, unsaved, enabled) {
+  update(read, unsaved, enabled) {
+    const controls = this.controls = read ?? this.controls;
     const shape = controls.map((control) => [control.name, control.default]);
 
     if (!same(shape, this.shape)) {
       this.shape = shape;
-      this.fields = controls.map(
-          ({name, default: fallback}) =>
-              new Field({path: this.path, name, help: "", fallback, lasts: true, lag: LAG_MS}));
+      this.fields = controls.map(({name, default: fallback}, index) => new Field({
+                                   path: this.path,
+                                   name,
+                                   help: "",
+                                   fallback,
+                                   lasts: true,
+
+                                   spell: (value) => spell(this.controls[index]?.menu ?? [], value),
+                                 }));
       this.list.replaceChildren(...this.fields.map((field) => field.element));
     }
     this.element.hidden = controls.length === 0;

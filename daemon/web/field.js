@@ -11,7 +11,7 @@ import {enqueue, isWriting} from "./writes.js";
  * @property {string} help
  * @property {Value|undefined} fallback its default, if it has one
  * @property {boolean} [lasts] whether a value outlasts its setting, so that a reset has to set one
- * @property {number} [lag] for how many milliseconds after a change the old value may still be read
+ * @property {(value: Value) => Value} [spell] gives a value as the config file should have it
  * @property {(value: Value) => Changes} [entails] what has to change along with it
  * @property {(value: Value) => void} [shown] follows the value on the screen
  */
@@ -34,7 +34,6 @@ export class Field {
   shape = null;
   /** Whether `value` has been read since the field was last used. */
   settled = true;
-  lagsUntil = 0;
 
   /** @param {Setting} setting */
   constructor(setting) {
@@ -85,8 +84,7 @@ export class Field {
 
   /** @param {{value: Value, unsaved: boolean, enabled: boolean}} state */
   update({value, unsaved, enabled}) {
-    const lags = performance.now() < this.lagsUntil;
-    const inUse = isWriting(this) || this.slot.contains(pressed) || lags;
+    const inUse = isWriting(this) || this.slot.contains(pressed);
 
     // An error stays until the value is changed, from here or from elsewhere.
     if (this.settled && !same(value, this.value)) {
@@ -110,14 +108,14 @@ export class Field {
 
   /** @param {Value} value null for the default */
   change(value) {
-    const {path, name, fallback = null, lag = 0, entails} = this.setting;
+    const {path, name, fallback = null, spell, entails} = this.setting;
 
     this.settled = false;
     this.show(value ?? fallback);
     enqueue(this, async () => {
       try {
-        await send("PATCH", path, {...entails?.(value ?? fallback), [name]: value});
-        this.lagsUntil = performance.now() + lag;
+        await send(
+            "PATCH", path, {...entails?.(value ?? fallback), [name]: spell?.(value) ?? value});
         say(this.error, null);
       } catch (error) {
         say(this.error, explain(error));

@@ -1,20 +1,29 @@
 // The state of the config and of the connection, with Save, Revert and logging in.
 
-import {explain, Refusal, request, send} from "./api.js";
+import {explain, request, send} from "./api.js";
 import {byId, say, setText} from "./dom.js";
+import {pollNow} from "./poll.js";
 import {enqueue} from "./writes.js";
 
-const CONFLICT = 409;
-const CONFLICT_ADVICE = "Revert, or mend the file, and then make your changes again.";
+// A read-only file and a driver's refusal have the same status, but this advice would not help.
+const FILE_CHANGED = "the config file has changed";
+const FILE_CHANGED_ADVICE = "Revert, or mend the file, and then make your changes again.";
+const NOTHING_UNSAVED = "No unsaved changes";
 const SUPERSEDED = "The config file was reloaded, which dropped the unsaved changes.";
 
 const save = byId("save");
 const revert = byId("revert");
 const logIn = byId("log-in");
 
-let outcome = "No unsaved changes";
-/** @type {"unsaved"|"view"|null} the state in which the refusal on show still matters */
+let outcome = NOTHING_UNSAVED;
+/** @type {string|null} the first state after the refusal on show, which lasts as long as that */
 let refusedWhile = null;
+
+/** @param {string|null} text */
+function showRefusal(text) {
+  say(byId("refusal"), text);
+  refusedWhile = null;
+}
 
 /**
  * @param {HTMLElement} button
@@ -26,11 +35,13 @@ function postOnClick(button, path, done) {
     try {
       await send("POST", path);
       outcome = done;
-      refusedWhile = null;
+      showRefusal(null);
     } catch (error) {
-      const advice = error instanceof Refusal && error.status === CONFLICT ? CONFLICT_ADVICE : "";
-      say(byId("refusal"), `${button.textContent} failed: ${explain(error)}. ${advice}`);
-      refusedWhile = "unsaved";
+      const cause = explain(error);
+      const advice = cause.startsWith(FILE_CHANGED) ? FILE_CHANGED_ADVICE : "";
+
+      outcome = NOTHING_UNSAVED;
+      showRefusal(`${button.textContent} failed: ${cause}. ${advice}`);
     }
   };
 
@@ -44,10 +55,12 @@ postOnClick(revert, "api/revert", "Reverted to the config file");
 logIn.addEventListener("click", async () => {
   try {
     // No time limit here: the browser holds the request while it asks for the password.
-    await request("api/login", {});
+    // It then sends that unasked only within this path's folder, so "api/login" would leave the
+    // pictures anonymous.
+    await request("login", {});
+    pollNow();
   } catch (error) {
-    say(byId("refusal"), `Not logged in: ${explain(error)}.`);
-    refusedWhile = "view";
+    showRefusal(`Not logged in: ${explain(error)}.`);
   }
 });
 
@@ -57,13 +70,16 @@ logIn.addEventListener("click", async () => {
  */
 export function showStatus({role, can_log_in: canLogIn, unsaved, superseded, rejected}, online) {
   const tunes = role === "tune";
-  const rejection = "The config file was rejected, so the last good one still runs";
+  const state = `${role} ${unsaved}`;
+  // It is the config file or the credentials file, and the reason names it.
+  const rejection = "A file was rejected, and the cameras run as before";
 
   if (unsaved || superseded) {
-    outcome = "No unsaved changes";
+    outcome = NOTHING_UNSAVED;
   }
-  if (!(refusedWhile === "unsaved" ? unsaved : refusedWhile === role)) {
-    say(byId("refusal"), null);
+  refusedWhile ??= state;
+  if (refusedWhile !== state) {
+    showRefusal(null);
   }
   say(byId("rejected"), rejected && `${rejection}: ${rejected}`);
   say(byId("superseded"), superseded && tunes ? SUPERSEDED : null);

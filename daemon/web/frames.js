@@ -3,12 +3,15 @@
 
 import {explain, Refusal, request} from "./api.js";
 import {readParts} from "./mjpeg.js";
+import {pollNow} from "./poll.js";
 
 export const RETRY_MS = 1000;
 // The daemon sends something every second, so this much silence is a dead connection.
 const SILENCE_MS = 15000;
 // How long snapshots stand in for a stream before that is tried again.
 const STAND_IN_MS = 10000;
+// How long a failure waits for the daemon's state before it is shown.
+const POLL_WAIT_MS = 3000;
 
 /**
  * @typedef {object} Viewer
@@ -134,6 +137,10 @@ async function follow(viewer, signal) {
     try {
       await attempt(viewer, signal);
     } catch (error) {
+      // The view may have become private or lost its step. That is no error: the page closes it.
+      if (!signal.aborted) {
+        await Promise.race([pollNow(), sleep(POLL_WAIT_MS)]);
+      }
       if (!signal.aborted) {
         viewer.fail(explain(error));
         await sleep(RETRY_MS);

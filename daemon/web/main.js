@@ -5,18 +5,17 @@ import {showCameras} from "./camera-list.js";
 import {CameraPanel} from "./camera.js";
 import {byId, setText} from "./dom.js";
 import {showOffline, showStatus} from "./footer.js";
+import {poll, pollNow} from "./poll.js";
+import {withheldViews} from "./privacy.js";
 import {writes, writesFinished} from "./writes.js";
 
-const POLL_MS = 1000;
-
-/** @typedef {{status: Status, ops: Op[], cameras: Camera[], controls: Control[]}} State */
+/** @typedef {{status: Status, ops: Op[], cameras: Camera[], controls: Control[]|null}} State */
 
 /** @type {State|null} */
 let state = null;
 /** @type {CameraPanel|null} */
 let panel = null;
 let online = false;
-let wake = () => {};
 
 /** @param {Camera[]} cameras */
 function chosenOf(cameras) {
@@ -26,10 +25,10 @@ function chosenOf(cameras) {
 /**
  * A camera that hangs must not take the rest of the page with it.
  * @param {Camera} camera
- * @returns {Promise<Control[]>}
+ * @returns {Promise<Control[]|null>} null if it does not tell
  */
 function readControls(camera) {
-  return get(`${cameraPath(camera.name)}/controls`).catch(() => []);
+  return get(`${cameraPath(camera.name)}/controls`).catch(() => null);
 }
 
 /** @returns {Promise<State>} */
@@ -48,15 +47,16 @@ async function read() {
 function show({status, ops, cameras, controls}) {
   const {backend} = status;
   const chosen = chosenOf(cameras);
+  const withheld = chosen ? withheldViews(chosen, status.role) : [];
 
   document.title = chosen ? `${chosen.name} · camchain` : "camchain";
   setText(byId("backend"), backend ? `${backend.name}: ${backend.description}` : "no back end yet");
   showStatus(status, online);
   showCameras(cameras, chosen, online);
 
-  if (!chosen || !panel?.suits(chosen, ops)) {
+  if (!chosen || !panel?.suits(chosen, ops, withheld)) {
     panel?.close();
-    panel = chosen ? new CameraPanel(chosen, ops) : null;
+    panel = chosen ? new CameraPanel(chosen, ops, withheld) : null;
     byId("camera").replaceChildren(...panel?.elements ?? ["There are no cameras."]);
   }
   if (chosen) {
@@ -87,18 +87,7 @@ async function refresh() {
   return true;
 }
 
-async function poll() {
-  for (;;) {
-    if (document.hidden || await refresh()) {
-      await new Promise((resolve) => {
-        wake = () => resolve(null);
-        setTimeout(wake, POLL_MS);
-      });
-    }
-  }
-}
-
-writes.addEventListener("done", () => wake());
-addEventListener("hashchange", () => wake());
-document.addEventListener("visibilitychange", () => wake());
-poll();
+writes.addEventListener("done", pollNow);
+addEventListener("hashchange", pollNow);
+document.addEventListener("visibilitychange", pollNow);
+poll(refresh);

@@ -15,6 +15,18 @@ const ARROWS = {
 const STRIDE = 0.02;
 const FINE_STRIDE = 0.002;
 
+/**
+ * Stands where the source would be, for a user who may not see it.
+ * @param {...Node} caption
+ */
+export function withheldSource(...caption) {
+  const note = "This camera has a privacy patch, so only a user who may tune sees its source.";
+
+  return element(
+      "figure", {class: "picture withheld", id: "source-picture"},
+      element("figcaption", {}, ...caption), element("p", {}, note));
+}
+
 export class Picture {
   /** @type {Spot} */
   spot = {x: 0.5, y: 0.5};
@@ -27,9 +39,10 @@ export class Picture {
   /**
    * @param {string} camera
    * @param {"source"|"result"} view
-   * @param {...(Node|string)} caption
+   * @param {Node} title
+   * @param {Node} remark
    */
-  constructor(camera, view, ...caption) {
+  constructor(camera, view, title, remark) {
     const keys = element("p", {class: "keys"}, "Arrows move, finely with Shift. Enter picks.");
 
     this.camera = camera;
@@ -37,11 +50,14 @@ export class Picture {
     this.canvas = element("canvas");
     this.marks = element("canvas", {class: "marks"});
     this.veil = element("p", {class: "veil"});
+    this.unpatched = element(
+        "span", {class: "unpatched", hidden: ""}, "Unpatched: viewers do not get this picture");
     this.screen = element(
         "div", {class: "screen"}, this.canvas, this.marks, element("span", {class: "sight"}), keys,
         this.veil);
     this.element = element(
-        "figure", {class: "picture", id: `${view}-picture`}, element("figcaption", {}, ...caption),
+        "figure", {class: "picture", id: `${view}-picture`},
+        element("figcaption", {}, title, this.unpatched, remark),
         element("div", {class: "well"}, this.screen));
 
     this.screen.addEventListener("click", (event) => this.click(event));

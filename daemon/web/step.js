@@ -21,18 +21,22 @@ export class StepCard {
    * @param {Camera} camera
    * @param {number} index
    * @param {Op} op
+   * @param {View[]} withheld from this user
    * @param {{look: () => void, aim: () => void}} actions
    */
-  constructor(camera, index, op, {look, aim}) {
+  constructor(camera, index, op, withheld, {look, aim}) {
     const step = camera.chain[index];
     const title = stepTitle(step, index);
+    const input = viewBefore(index);
 
     this.index = index;
     this.aids = aidsFor(step);
-    this.histogram = this.aids.levels ? new Histogram(camera.name, viewBefore(index)) : null;
+    this.histogram =
+        this.aids.levels && !withheld.includes(input) ? new Histogram(camera.name, input) : null;
     this.picker = this.aids.picks ? new Picker(camera.name, index, aim) : null;
     this.look =
         element("button", {class: "look", "aria-label": `Show the picture after ${title}`}, "Show");
+    this.look.hidden = withheld.includes(index);
     this.look.addEventListener("click", look);
 
     const path = `${cameraPath(camera.name)}/chain/${index}`;

@@ -29,7 +29,7 @@ interface Size {
 
 interface Camera {
   name: string;
-  state: "starting"|"streaming"|"resting"|"no signal";
+  state: "starting"|"streaming"|"resting"|"degraded"|"no signal";
   problem: string|null;
   fps: number;
   latency: number|null;
@@ -38,6 +38,7 @@ interface Camera {
   input: Size&{format: string}|null;
   output: Size&{format: string}|null;
   sizes: Size[]|null;
+  private_views: string[];
   chain: Step[];
   unsaved: {chain: string[][], controls: string[]};
 }

@@ -33,6 +33,19 @@ copy.drawImage(canvas, -Math.floor(x * canvas.width), -Math.floor(y * canvas.hei
 return figure.querySelector(".veil").hidden ? [...copy.getImageData(0, 0, 1, 1).data] : null;
 """
 
+# Makes fetch() give the browser a user and a password to log in, which the browser then keeps.
+ANSWER_THE_DIALOGUE = """
+const [user, password] = arguments;
+const fetch = window.realFetch ??= window.fetch;
+window.fetch = (url, options) => !url.pathname.endsWith("/login") ? fetch(url, options) :
+    new Promise((resolve) => {
+        const request = new XMLHttpRequest();
+        request.onload = () => resolve(new Response(request.response, {status: request.status}));
+        request.open("GET", url, true, user, password);
+        request.send();
+    });
+"""
+
 
 def missing_parts():
     programs = [name for name in ("chromium", "chromedriver") if not shutil.which(name)]
@@ -167,6 +180,11 @@ class Page:
         from selenium.webdriver.support.select import Select
 
         Select(self.reach(selector)).select_by_visible_text(text)
+
+    def log_in(self, user, password):
+        """WebDriver cannot fill in the password dialogue, so the request takes its answer along."""
+        self.run(ANSWER_THE_DIALOGUE, user, password)
+        self.click("#log-in")
 
     def press(self, keys):
         self.actions().send_keys(keys).perform()

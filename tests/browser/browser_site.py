@@ -11,6 +11,7 @@ import nodes
 from daemon_rig import Rig
 
 HOST = "127.0.0.1"
+TUNER = "admin", "a-long-test-password"
 BARS = 'source = { pattern = "bars"; width = 320; height = 180; fps = 10; };'
 
 # Spots of the bars pattern, as parts of its width and height.
@@ -43,6 +44,13 @@ class Site(Rig):
             f"cameras = ({', '.join(cameras)});\n"
         )
         (start or self.start)()
+
+    def public_with_tuner(self):
+        """Settings for `http`: anybody may view, and TUNER may tune."""
+        credentials = self.folder / "credentials"
+        credentials.touch(0o600)
+        credentials.write_text(f"tune {':'.join(TUNER)}\n")
+        return f'public = true; credentials = "{credentials}";'
 
     def connect(self):
         return contextlib.closing(http.client.HTTPConnection(HOST, self.port, nodes.DEADLINE))

@@ -25,9 +25,9 @@ return xs.size ? [Math.min(...xs), Math.min(...ys), Math.max(...xs), Math.max(..
 """
 
 
-def serve_patches(site, *steps):
+def serve_patches(site, *steps, channels=1):
     """A bright patch of 40x20 pixels, and a dim one of 20x10."""
-    picture = np.zeros((100, 200), np.uint8)
+    picture = np.zeros((100, 200, channels), np.uint8)
     picture[10:30, 20:60], picture[70:80, 160:180] = 250, 100
     cv2.imwrite(str(site.folder / "patches.png"), picture)
     source = f'source = {{ file = "{site.folder}/patches.png"; fps = 10; }};'
@@ -64,6 +64,18 @@ def test_blobs_are_told_and_boxed_unless_the_step_draws_them(site, page):
     page.click(field(0, "draw", "input"))
     await_marks(page, "result", None)
     await_marks(page, "source", [1, 1, 9, 8])
+
+
+def test_marks_late_in_a_long_chain_have_the_size_of_their_steps_input(site, page):
+    text = 'op = "text"; text = "."; x = 100; y = 0; color = [0, 0, 0];'
+    bright = 'op = "in_range"; space = "hsv"; low = [0, 0, 200]; high = [179, 255, 255];'
+    crop = 'op = "crop"; x = 0; y = 0; width = 100; height = 50;'
+    serve_patches(site, text, bright, *['op = "invert";'] * 6, crop, 'op = "blobs";', channels=3)
+    page.open(site.url)
+
+    page.says("#findings", "1 blob: 800 px")
+    await_marks(page, "result", [2, 2, 6, 6])
+    await_marks(page, "source", None)
 
 
 def test_the_slider_of_min_area_drops_the_small_blob(site, page):

@@ -3,25 +3,12 @@
 import nodes
 import pytest
 from browser_page import eventually, field
-from browser_site import BLACK, GREEN_BAR, RED_BAR, WHITE, BlankPage, camera, serving
+from browser_site import BLACK, GREEN_BAR, RED_BAR, TUNER, WHITE, BlankPage, camera, serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
 GREENS = 'op = "in_range"; space = "hsv"; low = [50, 100, 100]; high = [70, 255, 255];'
 MARKUP = "<img src=x onerror=alert(1)>"
-
-# Makes fetch() give the browser a user and a password for /api/login, which the browser then keeps.
-ANSWER_THE_DIALOGUE = """
-const [user, password] = arguments;
-const fetch = window.realFetch ??= window.fetch;
-window.fetch = (url, options) => !url.pathname.endsWith("/api/login") ? fetch(url, options) :
-    new Promise((resolve) => {
-        const request = new XMLHttpRequest();
-        request.onload = () => resolve(new Response(request.response, {status: request.status}));
-        request.open("GET", url, true, user, password);
-        request.send();
-    });
-"""
 
 # What a page can get of the daemon at arguments[0].
 TRESPASS = """
@@ -46,10 +33,7 @@ return (async () => ({
 
 
 def test_a_viewer_cannot_tune_until_logged_in(site, page):
-    credentials = site.folder / "credentials"
-    credentials.touch(0o600)
-    credentials.write_text("tune admin:a-long-test-password\n")
-    site.serve(camera(GREENS), http=f'public = true; credentials = "{credentials}";')
+    site.serve(camera(GREENS), http=site.public_with_tuner())
     page.open(site.url)
     page.shows("result", GREEN_BAR, WHITE)
 
@@ -58,14 +42,11 @@ def test_a_viewer_cannot_tune_until_logged_in(site, page):
     page.click("#source-picture canvas", *RED_BAR)
     assert not page.all(".screen[tabindex]")
 
-    # WebDriver cannot fill in the password dialogue, so the request takes its answer along.
-    page.run(ANSWER_THE_DIALOGUE, "admin", "wrong")
-    page.expect_errors(r"api/login .* status of 401")
-    page.click("#log-in")
+    page.expect_errors(r"/login .* status of 401")
+    page.log_in("admin", "wrong")
     page.says("#refusal", "Not logged in")
 
-    page.run(ANSWER_THE_DIALOGUE, "admin", "a-long-test-password")
-    page.click("#log-in")
+    page.log_in(*TUNER)
     page.find("#save")
     page.click("#source-picture canvas", *RED_BAR)
     page.shows("result", GREEN_BAR, BLACK)

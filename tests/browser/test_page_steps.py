@@ -60,6 +60,18 @@ def test_sliders_end_where_the_picture_does(site, page):
     eventually(lambda: page.read(field(1, "x", "[type=range]"), "max"), ["299"])
 
 
+def test_sliders_of_a_long_chain_follow_each_steps_own_input(site, page):
+    fill = 'op = "fill"; x = 0; y = 0; width = 8; height = 8;'
+    halve = 'op = "resize"; width = 100; height = 50;'
+    inverts = ['op = "invert";'] * 4
+    site.serve(camera('op = "text"; text = "a";', GREENS, fill, CROP, *inverts, fill, halve, fill))
+    page.open(site.url)
+
+    for step, size in [(2, ["320", "180"]), (8, ["200", "100"]), (10, ["100", "50"])]:
+        ends = ", ".join(field(step, name, "[type=range]") for name in ("width", "height"))
+        eventually(lambda: page.read(ends, "max"), size)
+
+
 def test_only_a_picture_that_lies_as_the_steps_input_takes_clicks(site, page):
     site.serve(camera(FLIP, GREENS, FLIP))
     page.open(site.url)
@@ -83,7 +95,7 @@ def test_a_setting_for_the_file_alone_is_shown_but_locked(site, page):
 
     script = """const [camera, op] = arguments;
         return import(new URL("step.js", document.querySelector("script").src)).then((module) => {
-            const card = new module.StepCard(camera, 0, op, {look() {}, aim() {}});
+            const card = new module.StepCard(camera, 0, op, [], {look() {}, aim() {}});
             card.update(camera, true);
             return [...card.element.querySelectorAll("input:disabled")].map((box) => box.value);
         })"""
