@@ -34,6 +34,9 @@ typedef struct CudaPipeline {
     Queue queues[N_QUEUES];
     TableStaging staging;
     bool allocated[MAX_BUFFERS];
+    /* By buffer: the GPU's copy of a port whose picture lies elsewhere. */
+    Image copies[MAX_INPUTS + MAX_OUTPUTS];
+    bool banded_outputs[MAX_OUTPUTS];
     int n_bands;
     int n_banded; /* of the passes */
     int n_passes;
@@ -78,7 +81,7 @@ static int queue_passes(const CudaPipeline *cuda, int index, Band *band, Error *
 
         trail += ROUND_UP(kernel->pass->below, 2);
         *band = band_trailing(cuda, index, trail);
-        if (band->begin < band->end) {
+        if (band->begin < band->end && !cuda->pipeline.idle[i]) {
             int r = kernel_launch(kernel, cuda->pipeline.buffers, band->begin, band->end, stream,
                                   error);
             if (r < 0)
@@ -97,6 +100,8 @@ static int queue_whole_passes(CudaPipeline *cuda, int first, const Queue *queue,
     for (int i = first; r >= 0 && i < cuda->n_passes; i++) {
         const CudaPass *pass = &cuda->passes[i];
 
+        if (cuda->pipeline.idle[i])
+            continue;
         r = pass->routine ? pass->routine->run(pass->routine, &cuda->pipeline, i, queue, error)
                           : kernel_launch(&pass->kernel, cuda->pipeline.buffers, 0,
                                           pass->kernel.pass->height, queue->stream, error);
@@ -104,17 +109,59 @@ static int queue_whole_passes(CudaPipeline *cuda, int first, const Queue *queue,
     return r;
 }
 
-/* The band is cut to the height of each output. */
-static int queue_download(const CudaPipeline *cuda, Band band, const Image *outputs, Error *error)
+/* Of the outputs that the banded passes store, or of the others. It is cut to each one's height. */
+static int queue_download(const CudaPipeline *cuda, bool banded, Band band, const Image *outputs,
+                          Error *error)
 {
     const Queue *download = queue_for(cuda, DOWNLOAD);
 
     int r = queue_follow(download, queue_for(cuda, COMPUTE), error);
-    for (int i = 0; r >= 0 && i <= cuda->pipeline.plan->views.count; i++)
-        if (image_exists(&outputs[i]))
+    for (int i = 0; r >= 0 && i < cuda->pipeline.plan->n_outputs; i++)
+        if (cuda->banded_outputs[i] == banded && image_exists(&outputs[i]) &&
+            outputs[i].place == PLACE_HOST)
             r = pitched_download(&cuda->pipeline.buffers[BUFFER_OUTPUT + i], &outputs[i],
                                  band.begin, MIN(band.end, outputs[i].spec.height),
                                  download->stream, error);
+    return r;
+}
+
+static int bind_link(CudaPipeline *cuda, int buffer, const Image *link, Error *error)
+{
+    CUstream stream = queue_for(cuda, COMPUTE)->stream;
+    Image *copy = &cuda->copies[buffer];
+
+    cuda->pipeline.buffers[buffer] = *link;
+    if (!image_exists(link) || link->place == PLACE_PITCHED)
+        return 0;
+
+    if (!image_exists(copy) || !image_spec_equal(&copy->spec, &link->spec)) {
+        pitched_free(copy);
+
+        int r = pitched_allocate(copy, &link->spec, stream, error);
+        if (r < 0) {
+            pitched_free(copy);
+            return r;
+        }
+    }
+    cuda->pipeline.buffers[buffer] = *copy;
+    return pitched_upload(link, copy, 0, link->spec.height, stream, error);
+}
+
+/* Points each port's buffer at its picture, or at the GPU's copy of it. */
+static int bind_ports(CudaPipeline *cuda, const Image *inputs, const Image *outputs, Error *error)
+{
+    const Plan *plan = cuda->pipeline.plan;
+    const Image *source = cuda->pipeline.uploaded ?: inputs;
+    Image *buffers = cuda->pipeline.buffers;
+    int r = 0;
+
+    for (int i = 0; i < plan_first_link(plan); i++) {
+        const Image *image = i == BUFFER_INPUT ? source : &outputs[i - BUFFER_OUTPUT];
+
+        buffers[i] = image->place == PLACE_PITCHED ? *image : cuda->copies[i];
+    }
+    for (int i = 0; r >= 0 && i < plan->n_links; i++)
+        r = bind_link(cuda, plan_first_link(plan) + i, &inputs[1 + i], error);
     return r;
 }
 
@@ -123,25 +170,27 @@ static int queue_band(const CudaPipeline *cuda, int index, const Image *input, c
 {
     const Queue *upload = queue_for(cuda, UPLOAD);
     Band band = band_trailing(cuda, index, 0);
+    int r = 0;
 
-    int r = pitched_upload(input, &cuda->pipeline.buffers[BUFFER_INPUT], band.begin, band.end,
-                           upload->stream, error);
+    if (input->place != PLACE_PITCHED && !cuda->pipeline.uploaded)
+        r = pitched_upload(input, &cuda->copies[BUFFER_INPUT], band.begin, band.end, upload->stream,
+                           error);
     if (r >= 0)
         r = queue_follow(queue_for(cuda, COMPUTE), upload, error);
     if (r >= 0)
         r = queue_passes(cuda, index, &band, error);
     if (r >= 0 && index == ALARM_BAND)
         r = queue_follow(&cuda->queues[ALARM], upload, error);
-    if (r < 0 || band.begin == band.end || cuda->n_banded < cuda->n_passes)
+    if (r < 0 || band.begin == band.end || cuda->n_banded == 0)
         return r;
-    return queue_download(cuda, band, outputs, error);
+    return queue_download(cuda, true, band, outputs, error);
 }
 
 static int queue_frame(CudaPipeline *cuda, const Image *input, const Image *outputs, Error *error)
 {
     const Queue *compute = queue_for(cuda, COMPUTE);
 
-    int r = tables_update(&cuda->staging, &cuda->pipeline, input, compute->stream, error);
+    int r = tables_update(&cuda->staging, &cuda->pipeline, input, compute, error);
     for (int i = 0; r >= 0 && i < cuda->n_bands; i++)
         r = queue_band(cuda, i, input, outputs, error);
     if (r < 0 || cuda->n_banded == cuda->n_passes)
@@ -150,7 +199,7 @@ static int queue_frame(CudaPipeline *cuda, const Image *input, const Image *outp
     /* A routine that waits for the GPU does so asleep too. */
     Queue sleeping = {compute->stream, cuda->queues[DOWNLOAD].done};
     r = queue_whole_passes(cuda, cuda->n_banded, &sleeping, error);
-    return r < 0 ? r : queue_download(cuda, (Band){0, MAX_IMAGE_SIDE}, outputs, error);
+    return r < 0 ? r : queue_download(cuda, false, (Band){0, MAX_IMAGE_SIDE}, outputs, error);
 }
 
 /* After a failure, work that was queued must not go on using the caller's frames. */
@@ -173,13 +222,15 @@ static int finish_routines(CudaPipeline *cuda, Error *error)
     return r;
 }
 
-static int run(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error)
+static int run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error)
 {
     CudaPipeline *cuda = cuda_of(pipeline);
 
     int r = gpu_enter(cuda->gpu, error);
     if (r >= 0)
-        r = queue_frame(cuda, input, outputs, error);
+        r = bind_ports(cuda, inputs, outputs, error);
+    if (r >= 0)
+        r = queue_frame(cuda, inputs, outputs, error);
     if (r >= 0 && cuda->n_bands > ALARM_BAND)
         r = queue_finish(&cuda->queues[ALARM], error);
     if (r >= 0)
@@ -213,7 +264,7 @@ int cuda_pipeline_upload(Pipeline *pipeline, const Image *input, Error *error)
 
     int r = gpu_enter(cuda->gpu, error);
     if (r >= 0)
-        r = tables_update(&cuda->staging, pipeline, input, queue->stream, error);
+        r = tables_update(&cuda->staging, pipeline, input, queue, error);
     if (r >= 0)
         r = pitched_upload(input, &pipeline->buffers[BUFFER_INPUT], 0, input->spec.height,
                            queue->stream, error);
@@ -242,6 +293,8 @@ static void cuda_pipeline_free(CudaPipeline *cuda)
     for (int i = 0; i < MAX_BUFFERS; i++)
         if (cuda->allocated[i])
             pitched_free(&cuda->pipeline.buffers[i]);
+    for (size_t i = 0; i < ELEMENTSOF(cuda->copies); i++)
+        pitched_free(&cuda->copies[i]);
     for (int i = 0; i < N_QUEUES; i++)
         queue_done(&cuda->queues[i]);
     tables_done(&cuda->staging);
@@ -274,6 +327,13 @@ static bool can_be_banded(const Plan *plan, const Pass *pass)
     return pass->height == plan->buffers[BUFFER_INPUT].height;
 }
 
+static void note_banded_outputs(CudaPipeline *cuda, const Plan *plan, const Pass *pass)
+{
+    for (const Stage *stage = pass->stages; stage < pass->stages + pass->n_stages; stage++)
+        if (stage_shape(stage) == SHAPE_STORE && stage->buffer < plan_first_link(plan))
+            cuda->banded_outputs[stage->buffer - BUFFER_OUTPUT] = true;
+}
+
 static int load_pass(CudaPipeline *cuda, const Plan *plan, int index, Error *error)
 {
 #define CONSTRUCTOR(id, name, shape) [PRIMITIVE_##id] = cuda_##name##_new,
@@ -291,7 +351,16 @@ static int allocate_buffers(CudaPipeline *cuda, const Plan *plan, CUstream strea
 {
     Image *buffers = cuda->pipeline.buffers;
 
-    for (int i = 0; i < plan->n_buffers; i++) {
+    for (int i = 0; i < plan_first_link(plan); i++) {
+        int r = pitched_allocate(&cuda->copies[i], &plan->buffers[i], stream, error);
+        if (r < 0)
+            return r;
+
+        cuda->copies[i].place = PLACE_PITCHED;
+        buffers[i] = cuda->copies[i];
+    }
+
+    for (int i = plan_first_table(plan); i < plan->n_buffers; i++) {
         if (plan->owners[i] == i) {
             ImageSpec spec = plan_allocation(plan, i);
 
@@ -338,7 +407,7 @@ int cuda_pipeline_new(const Gpu *gpu, const Plan *plan, Pipeline **ret, Error *e
     cuda->n_bands = count_bands(gpu, plan);
     cuda->n_passes = plan->n_passes;
     while (cuda->n_banded < plan->n_passes && can_be_banded(plan, &plan->passes[cuda->n_banded]))
-        cuda->n_banded++;
+        note_banded_outputs(cuda, plan, &plan->passes[cuda->n_banded++]);
 
     int r = prepare(cuda, plan, error);
     if (r < 0)

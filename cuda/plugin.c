@@ -1,6 +1,5 @@
 #include "cuda/pitched.h"
 #include "cuda/routine.h"
-#include "cuda/second.h"
 #include "cuda/stream.h"
 #include "plugin/step.h"
 
@@ -8,20 +7,15 @@ typedef struct CudaPlugin {
     CudaRoutine routine;
     const Gpu *gpu;
     PluginStep *step;
-    Image other;
 } CudaPlugin;
 
 static int run(CudaRoutine *routine, Pipeline *pipeline, int pass, const Queue *queue, Error *error)
 {
     CudaPlugin *plugin = CONTAINER_OF(routine, CudaPlugin, routine);
     const Stage *stage = pass_routine(&pipeline->plan->passes[pass]);
-    const SecondFrame *second = &pipeline->seconds[stage->code];
-    const Image *other = image_exists(&second->image) ? &plugin->other : NULL;
     CudaStream lent = cuda_stream_borrow(plugin->gpu, queue);
 
-    int r = other ? second_upload(second, &plugin->other, queue->stream, error) : 0;
-    if (r >= 0)
-        r = plugin_step_run(plugin->step, pipeline, pass, other, &lent.stream, error);
+    int r = plugin_step_run(plugin->step, pipeline, pass, &lent.stream, error);
     if (r != 0)
         return MIN(r, 0);
 
@@ -36,7 +30,6 @@ static void free_routine(CudaRoutine *routine)
     CudaPlugin *plugin = CONTAINER_OF(routine, CudaPlugin, routine);
 
     plugin_step_release(plugin->step);
-    pitched_free(&plugin->other);
     free(plugin);
 }
 

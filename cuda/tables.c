@@ -59,7 +59,7 @@ void tables_done(TableStaging *staging)
 }
 
 int tables_update(const TableStaging *staging, Pipeline *pipeline, const Image *input,
-                  CUstream stream, Error *error)
+                  const Queue *queue, Error *error)
 {
     Plan *plan = pipeline->plan;
     const Image *tables = &pipeline->buffers[plan_first_table(plan)];
@@ -68,8 +68,10 @@ int tables_update(const TableStaging *staging, Pipeline *pipeline, const Image *
         if (!table_is_due(&plan->tables[i], input))
             continue;
 
-        int r = send_table(&plan->tables[i], staging->data + staging_offset(plan, i), &tables[i],
-                           stream, error);
+        int r = plan->tables[i].life == TABLE_TUNED
+                    ? send_table(&plan->tables[i], staging->data + staging_offset(plan, i),
+                                 &tables[i], queue->stream, error)
+                    : send_once(&plan->tables[i], &tables[i], queue, error);
         if (r < 0) {
             plan->tables[i].filled = false;
             return r;

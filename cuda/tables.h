@@ -18,4 +18,4 @@ void tables_done(TableStaging *staging);
 
 /* Queues those that have changed. `input` is the frame in host memory. */
 int tables_update(const TableStaging *staging, Pipeline *pipeline, const Image *input,
-                  CUstream stream, Error *error);
+                  const Queue *queue, Error *error);

@@ -1,7 +1,6 @@
 /* The routine of a `kernel` step: one thread for each pixel, and a few more. */
 #include "cuda/pitched.h"
 #include "cuda/routine.h"
-#include "cuda/second.h"
 #include "cuda/user-module.h"
 
 #define BLOCK_COLUMNS 32
@@ -23,7 +22,7 @@ typedef union Value {
 typedef struct UserKernel {
     CudaRoutine routine;
     UserModule *module;
-    Image second, zeros; /* only with a second camera */
+    Image zeros; /* only with a second camera */
 } UserKernel;
 
 /* The widest row, before and after its middle. */
@@ -59,8 +58,9 @@ static int launch(const UserKernel *kernel, const Pipeline *pipeline, int pass, 
         values[i] = parameters[i].whole ? (Value){.whole = (int32_t)parameters[i].value}
                                         : (Value){.real = (float)parameters[i].value};
     if (code->with[0]) {
-        second = image_exists(&pipeline->seconds[stage->code].image) ? view_of(&kernel->second)
-                                                                     : empty_view(kernel);
+        const Image *with = pipeline_with(pipeline, pass);
+
+        second = with ? view_of(with) : empty_view(kernel);
         arguments[2] = &second;
     }
     return CUDA_CALL(error, cuLaunchKernel, user_module_function(kernel->module),
@@ -73,15 +73,8 @@ static int run(CudaRoutine *routine, Pipeline *pipeline, int pass, const Queue *
 {
     UserKernel *kernel = CONTAINER_OF(routine, UserKernel, routine);
     const Code *code = plan_code(pipeline->plan, pass);
-    const SecondFrame *second = &pipeline->seconds[code - pipeline->plan->codes];
 
-    int r = image_exists(&second->image)
-                ? second_upload(second, &kernel->second, queue->stream, error)
-                : 0;
-    if (r < 0)
-        return r;
-
-    r = launch(kernel, pipeline, pass, queue->stream, error);
+    int r = launch(kernel, pipeline, pass, queue->stream, error);
     if (r < 0)
         return error_set(error, r, "cannot launch the kernel %s of %s: %s", code->function,
                          code->file, error->message);
@@ -99,7 +92,6 @@ static void free_routine(CudaRoutine *routine)
     UserKernel *kernel = CONTAINER_OF(routine, UserKernel, routine);
 
     user_module_release(kernel->module);
-    pitched_free(&kernel->second);
     pitched_free(&kernel->zeros);
     free(kernel);
 }

@@ -210,7 +210,7 @@ static int run_chain(Job *job, Error *error)
         return r;
 
     warn_of_shift(job);
-    return pipeline_run(job->pipeline, &job->source.image, &job->result.image, error);
+    return partner_run(&job->partner, job->pipeline, &job->source.image, &job->result.image, error);
 }
 
 static int open_outputs(Job *job, Error *error)

@@ -29,27 +29,36 @@ int partner_supply(Partner *partner, const char *path, Pipeline *pipeline, Error
     _cleanup_(image_buffer_done) ImageBuffer picture = {0};
     int r = 0;
 
-    for (int i = 0; r >= 0 && i < pipeline->plan->n_codes; i++) {
-        const Code *code = &pipeline->plan->codes[i];
+    for (int i = 0; r >= 0 && i < pipeline->plan->n_links; i++) {
+        const Link *link = &pipeline->plan->links[i];
         ImageBuffer *frame = &partner->frames[i];
 
-        if (code->with[0] && !path)
+        if (!path)
             log_warning("the step on line %d gets an empty picture for camera %s; give --with FILE",
-                        code->line, code->with);
-        if (!code->with[0] || !path)
+                        link->line, link->camera);
+        if (!path)
             continue;
 
         if (!image_exists(&frame->image) && !image_exists(&picture.image))
             r = read_picture(path, pipeline->backend->memory, &picture, error);
         if (!image_exists(&frame->image) && r >= 0)
-            r = convert(pipeline->backend, &picture.image, code->with_format, frame, error);
-        pipeline->seconds[i].image = frame->image;
+            r = convert(pipeline->backend, &picture.image, link->format, frame, error);
     }
     return r;
 }
 
+int partner_run(const Partner *partner, Pipeline *pipeline, const Image *source,
+                const Image *result, Error *error)
+{
+    Image inputs[MAX_INPUTS] = {*source};
+
+    for (int i = 0; i < pipeline->plan->n_links; i++)
+        inputs[1 + i] = partner->frames[i].image;
+    return pipeline_run(pipeline, inputs, result, error);
+}
+
 void partner_done(Partner *partner)
 {
-    for (int i = 0; i < MAX_CODES; i++)
+    for (int i = 0; i < MAX_LINKS; i++)
         image_buffer_done(&partner->frames[i]);
 }

@@ -5,11 +5,15 @@
 
 /* Zeroed, it has no picture. */
 typedef struct Partner {
-    ImageBuffer frames[MAX_CODES];
+    ImageBuffer frames[MAX_LINKS];
 } Partner;
 
 /* Sets the pipeline's `seconds` from the picture at `path`, which it reads only the first time.
  * Without a path they stay empty, with a warning. */
 int partner_supply(Partner *partner, const char *path, Pipeline *pipeline, Error *error);
+
+/* pipeline_run(), with those pictures for the links. */
+int partner_run(const Partner *partner, Pipeline *pipeline, const Image *source,
+                const Image *result, Error *error);
 
 void partner_done(Partner *partner);

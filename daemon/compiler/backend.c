@@ -143,35 +143,43 @@ static int copy_to_host(Pipeline *pipeline, const Image *frame, const Image *hos
     return r < 0 ? r : pipeline->fetch(pipeline, frame, host, error);
 }
 
-int pipeline_run(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error)
+int pipeline_run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error)
 {
     const Plan *plan = pipeline->plan;
-    Image computed[1 + MAX_VIEWS] = {0};
+    Image computed[MAX_OUTPUTS];
+    bool wanted[MAX_OUTPUTS];
     bool any = plan_remembers(plan) || plan->has_results;
+    int r = 0;
 
     results_clear(&pipeline->results);
-    assert(same_layout(&input->spec, &plan->buffers[BUFFER_INPUT]));
-    int r = check_place(pipeline, input, error);
-    for (int i = 0; r >= 0 && i <= plan->views.count; i++) {
-        if (!image_exists(&outputs[i]))
-            continue;
+    assert(same_layout(&inputs->spec, &plan->buffers[BUFFER_INPUT]));
+    for (int i = 0; r >= 0 && i <= plan->n_links; i++)
+        r = check_place(pipeline, &inputs[i], error);
 
-        assert(same_layout(&outputs[i].spec, &plan->buffers[BUFFER_OUTPUT + i]));
-        if (i == 0 && plan->copies_input) {
-            r = copy_to_host(pipeline, input, outputs, error);
-        } else {
-            computed[i] = outputs[i];
-            any = true;
-        }
+    for (int i = 0; r >= 0 && i < plan->n_outputs; i++) {
+        bool exists = image_exists(&outputs[i]);
+
+        assert(!exists || same_layout(&outputs[i].spec, &plan->buffers[BUFFER_OUTPUT + i]));
+        wanted[i] = exists && !(i == 0 && plan->copies_input);
+        computed[i] = wanted[i] ? outputs[i] : (Image){0};
+        any |= wanted[i];
+        if (exists && !wanted[i])
+            r = copy_to_host(pipeline, inputs, outputs, error);
     }
 
-    if (r >= 0 && any)
-        r = pipeline->run(pipeline, input, computed, error);
+    if (r >= 0 && any) {
+        for (int i = 0; i < plan->n_tables; i++)
+            pipeline->plan->tables[i].forgotten =
+                pipeline->forgets && plan->tables[i].life == TABLE_MEMORY;
+        plan_find_idle_passes(plan, wanted, pipeline->idle);
+        r = pipeline->run(pipeline, inputs, computed, error);
+    }
     if (r < 0) {
         results_clear(&pipeline->results);
         return r;
     }
 
+    pipeline->forgets = false;
     for (Image *memory = NULL; (memory = next_memory(pipeline, memory));)
         swap_images(memory, memory + 1);
     return 0;
@@ -202,8 +210,13 @@ void pipeline_inherit(Pipeline *pipeline, Pipeline *from)
     Image *heir = NULL, *memory = NULL;
 
     resume_table(pipeline->plan, &from->plan->tables[0]);
-    while (pipeline->backend == from->backend && (heir = next_memory(pipeline, heir)) &&
-           (memory = next_memory(from, memory)))
+    while (pipeline->backend == from->backend && !from->forgets &&
+           (heir = next_memory(pipeline, heir)) && (memory = next_memory(from, memory)))
         if (same_layout(&heir->spec, &memory->spec))
             swap_images(heir, memory);
+}
+
+void pipeline_forget(Pipeline *pipeline)
+{
+    pipeline->forgets = true;
 }

@@ -39,10 +39,15 @@ struct Pipeline {
     Image buffers[MAX_BUFFERS]; /* the plan's, where the back end reaches them */
     /* Valid until the next pipeline_run(), which clears them for the routines to fill. */
     Results results;
-    /* For each of the plan's codes. The caller sets them, and pipeline_run() only reads them. */
-    SecondFrame seconds[MAX_CODES];
+    bool forgets;         /* at its next run */
+    bool idle[MAX_NODES]; /* the passes that this run leaves out */
 
-    int (*run)(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error);
+    /* The caller may set these two before a run. */
+    double offsets[MAX_LINKS]; /* the seconds by which each link was captured after the source */
+    /* The source's frame as another pipeline has just uploaded it, which spares an upload. */
+    const Image *uploaded;
+
+    int (*run)(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error);
     /* image_copy() of a source's frame from the GPU to the host; NULL where there is no GPU. */
     int (*fetch)(Pipeline *pipeline, const Image *frame, const Image *host, Error *error);
     void (*free)(Pipeline *pipeline);
@@ -71,11 +76,22 @@ static inline const ImageSpec *pipeline_output(const Pipeline *pipeline)
     return &pipeline->plan->buffers[BUFFER_OUTPUT];
 }
 
-/* Processes one frame, and returns once the outputs are complete and `input` is no
- * longer read. `outputs` has the plan's output and then its views; a zeroed one is left out. The
- * images match the plan's buffers and may have any pitch; their padding is neither read nor
- * written. Allocates nothing. -ENOTRECOVERABLE means that the GPU context is lost. */
-int pipeline_run(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error);
+/* Processes one frame, and returns once the outputs are complete and the inputs are no longer read.
+ * `inputs` has the source and then the plan's links, where one with a format may be zeroed. A
+ * zeroed output is left out. The images match the plan's buffers and may have any pitch. Those in
+ * PLACE_PITCHED are used where they lie; of the others, padding is neither read nor written.
+ * Allocates only for a link in host memory that has a new size. -ENOTRECOVERABLE means that the GPU
+ * context is lost. */
+int pipeline_run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error);
+
+/* The picture that `with` gives to the code of this pass in this run, or NULL. */
+static inline const Image *pipeline_with(const Pipeline *pipeline, int pass)
+{
+    const Code *code = plan_code(pipeline->plan, pass);
+    const Image *image = &pipeline->buffers[plan_first_link(pipeline->plan) + code->link];
+
+    return code->with[0] && image_exists(image) ? image : NULL;
+}
 
 /* Takes over the values of a plan with the same structure, at once and without compiling.
  * Returns false, and changes nothing, for any other plan. */
@@ -84,3 +100,6 @@ bool pipeline_retune(Pipeline *pipeline, const Plan *plan);
 /* Moves what `from` remembers of earlier frames to the pipeline that replaces it, as far as the two
  * have memories of the same size on the same back end. */
 void pipeline_inherit(Pipeline *pipeline, Pipeline *from);
+
+/* Drops all that the pipeline remembers of earlier frames. */
+void pipeline_forget(Pipeline *pipeline);

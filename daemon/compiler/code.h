@@ -28,14 +28,9 @@ typedef struct Code {
     const PixelFormat *input, *output, *with_format; /* GREY, BGR3 or GRAYF32 */
     double tolerance;                                /* in seconds */
     int first_parameter, n_parameters;               /* among those of the chain or plan */
-    int line;                                        /* of the step */
+    int link; /* of `with`, among those of the chain or plan */
+    int line; /* of the step */
 } Code;
-
-/* The second camera's part in one run of a pipeline. */
-typedef struct SecondFrame {
-    Image image;   /* in host memory and `with_format`, of any size; zeroed where there is none */
-    double offset; /* the seconds by which it was captured after the pipeline's input */
-} SecondFrame;
 
 /* The row that describes `value`, for code that handles any setting. It points into `parameter`. */
 static inline Option parameter_option(const Parameter *parameter)

@@ -1,10 +1,12 @@
 #include "compiler/graph.h"
 
 #include <assert.h>
+#include <math.h>
 #include <string.h>
 
 #include "compiler/develop.h"
 #include "compiler/privacy.h"
+#include "compiler/resample.h"
 #include "compiler/scalar.h"
 #include "compiler/weights.h"
 
@@ -61,6 +63,29 @@ Stage *graph_add_sampler(Graph *graph, Primitive primitive, PictureKind kind, in
     graph->infos[graph->current].width = width;
     graph->infos[graph->current].height = height;
     return node;
+}
+
+void graph_resize(Graph *graph, int filter, Size size)
+{
+    Size from = graph_size(graph);
+    Table table = resize_table(filter, from.width, from.height, size.width, size.height);
+    PictureKind kind =
+        filter == RESIZE_NEAREST ? graph_kind(graph) : graph_kind_without_mask(graph);
+
+    /* Both blending filters then take the mean of 2x2 pixels, which the pass before can do as it
+     * stores, so that the large picture never reaches memory. */
+    if (filter != RESIZE_NEAREST && from.width == 2 * size.width &&
+        from.height == 2 * size.height) {
+        graph_add_sampler(graph, PRIMITIVE_HALVE, kind, size.width, size.height);
+        return;
+    }
+
+    Stage *stage = graph_add_sampler(graph, PRIMITIVE_RESIZE, kind, size.width, size.height);
+    for (int i = 0; i < 2; i++) {
+        stage->form[i] = table.scaling.axes[i].taps;
+        stage_add_value(stage, resize_run_length(&table.scaling.axes[i]));
+    }
+    graph_add_table(graph, stage, table);
 }
 
 Stage *graph_add_reader(Graph *graph, Primitive primitive)
@@ -256,45 +281,81 @@ static ImageSpec current_spec(const Graph *graph, const PixelFormat *format, Col
     return (ImageSpec){format, info->width, info->height, MATRIX_BT601, range, 0};
 }
 
-static int add_output(Graph *graph, const PixelFormat *format, Error *error)
+/* As compiler/privacy.h counts. */
+static int viewed_position(const Graph *graph, int view)
 {
+    if (view == VIEW_SOURCE)
+        return 0;
+    return view == VIEW_RESULT ? graph->chain->n_steps : chain_find_id(graph->chain, view) + 1;
+}
+
+static int viewed_node(const Graph *graph, int view)
+{
+    int position = viewed_position(graph, view);
+
+    return position ? graph->results[position - 1] : graph->camera;
+}
+
+static int add_picture_output(Graph *graph, int index, Error *error)
+{
+    const OutputPort *port = &graph->ports->outputs[index];
+    const PixelFormat *format = port->format;
+    ImageSpec *spec = &graph->outputs[index];
+
+    graph->current = viewed_node(graph, port->view);
+    if (port->use == PORT_LINK) {
+        int r = add_patches(graph, viewed_position(graph, port->view), graph->chain->n_steps,
+                            graph->chain->steps, error);
+        if (r < 0)
+            return r;
+    }
+
     if (!format)
         format = graph_kind(graph) == PICTURE_COLOUR ? &format_bgr3 : &format_grey;
     if (format->model == MODEL_GREY)
         graph_make_grey(graph);
 
-    graph->output = current_spec(graph, format, RANGE_LIMITED);
-    graph->copies_input = graph->current == graph->camera &&
-                          image_spec_equal(&graph->input, &graph->output) &&
-                          !(format_is_raw(format) && develop_is_set(&graph->chain->develop));
-    if (!graph->copies_input)
-        graph_add(graph, PRIMITIVE_STORE, graph_kind(graph))->buffer = BUFFER_OUTPUT;
-    return image_spec_check(&graph->output, 0, error);
-}
-
-static int viewed_node(const Graph *graph, int view)
-{
-    int last = graph->chain->n_steps - 1;
-
-    if (view == VIEW_SOURCE || last < 0)
-        return graph->camera;
-    return graph->results[view == VIEW_RESULT ? last : MIN(view, last)];
+    *spec = current_spec(graph, format, RANGE_LIMITED);
+    if (index == 0 && port->use == PORT_SINK && graph->current == graph->camera &&
+        image_spec_equal(&graph->input, spec) &&
+        !(format_is_raw(format) && develop_is_set(&graph->chain->develop)))
+        graph->copies_input = true;
+    else
+        graph_add(graph, PRIMITIVE_STORE, graph_kind(graph))->buffer = BUFFER_OUTPUT + index;
+    return image_spec_check(spec, 0, error);
 }
 
 /* Whether it shows a picture that differs from a JPEG's YUV only in its range and layout. */
-static bool view_is_recoded(const Graph *graph, int view)
+static bool is_recoded(const Graph *graph, const OutputPort *port)
 {
-    return viewed_node(graph, view) == NODE_SOURCE && graph->input.format->model == MODEL_YUV &&
-           graph->input.matrix != MATRIX_BT709;
+    return port->use == PORT_JPEG && viewed_node(graph, port->view) == NODE_SOURCE &&
+           graph->input.format->model == MODEL_YUV && graph->input.matrix != MATRIX_BT709;
+}
+
+/* An even size of a colour picture stays even, so that chroma can be halved. */
+static void shrink_to_fit(Graph *graph, Size box)
+{
+    Size size = graph_size(graph);
+    double across = box.width ? (double)box.width / size.width : 1;
+    double down = box.height ? (double)box.height / size.height : 1;
+    double scale = MIN(across, down);
+    int unit = graph_kind(graph) == PICTURE_COLOUR && !(size.width % 2 || size.height % 2) ? 2 : 1;
+
+    if (scale < 1)
+        graph_resize(graph, RESIZE_AREA,
+                     (Size){MAX((int)lround(size.width * scale) / unit, 1) * unit,
+                            MAX((int)lround(size.height * scale) / unit, 1) * unit});
 }
 
 /* Chroma is halved where the size is even. A store does that, and its values weigh the channels. */
-static void add_view(Graph *graph, int index, int view)
+static void add_jpeg_output(Graph *graph, int index)
 {
-    ImageSpec *spec = &graph->views[index];
-    bool recoded = view_is_recoded(graph, view);
+    const OutputPort *port = &graph->ports->outputs[index];
+    ImageSpec *spec = &graph->outputs[index];
+    bool recoded = is_recoded(graph, port);
 
-    graph->current = recoded ? NODE_SOURCE_YUV : viewed_node(graph, view);
+    graph->current = recoded ? NODE_SOURCE_YUV : viewed_node(graph, port->view);
+    shrink_to_fit(graph, port->size);
     *spec = current_spec(graph, graph_kind(graph) == PICTURE_COLOUR ? &format_yu12 : &format_grey,
                          RANGE_FULL);
     if (spec->format == &format_yu12 && (spec->width % 2 || spec->height % 2))
@@ -307,18 +368,33 @@ static void add_view(Graph *graph, int index, int view)
     }
 
     Stage *store = graph_add(graph, PRIMITIVE_STORE, graph_kind(graph));
-    store->buffer = BUFFER_FIRST_VIEW + index;
+    store->buffer = BUFFER_OUTPUT + index;
     if (spec->format == &format_yu12)
         store->n_values = recoded ? weights_identity(store->values) : weights_jpeg(store->values);
 }
 
-/* Recoded views need nothing from the chain. Coming last, they cannot split its pass. */
-static void add_views(Graph *graph, const Views *views)
+/* Those that need nothing from the chain, or passes of their own, come last, where they cannot
+ * split its pass. */
+static int output_rank(const Graph *graph, const OutputPort *port)
 {
-    for (int recoded = 0; recoded <= 1; recoded++)
-        for (int i = 0; i < views->count; i++)
-            if (view_is_recoded(graph, views->list[i]) == recoded)
-                add_view(graph, i, views->list[i]);
+    return port->size.width || port->size.height ? 2 : is_recoded(graph, port);
+}
+
+static int add_outputs(Graph *graph, Error *error)
+{
+    const Ports *ports = graph->ports;
+    int r = 0;
+
+    for (int rank = 0; rank <= 2; rank++)
+        for (int i = 0; r >= 0 && i < ports->n_outputs; i++) {
+            if (output_rank(graph, &ports->outputs[i]) != rank)
+                continue;
+            if (ports->outputs[i].use == PORT_JPEG)
+                add_jpeg_output(graph, i);
+            else
+                r = add_picture_output(graph, i, error);
+        }
+    return r;
 }
 
 static void renumber(int *node, const int *numbers)
@@ -356,20 +432,23 @@ static void prune(Graph *graph)
     graph->n_nodes = n_kept;
 }
 
-int graph_build(Graph *graph, const Chain *chain, const ImageSpec *input, const PixelFormat *output,
-                const Views *views, Error *error)
+int graph_build(Graph *graph, const Chain *chain, const Ports *ports, Error *error)
 {
-    int r = image_spec_check(input, 0, error);
+    int r = image_spec_check(&ports->source, 0, error);
     if (r >= 0)
-        r = develop_check(&chain->develop, input, error);
+        r = develop_check(&chain->develop, &ports->source, error);
     if (r < 0)
         return r;
 
-    *graph =
-        (Graph){.chain = chain, .input = *input, .first_table = BUFFER_FIRST_VIEW + views->count};
+    int n_links = ports->source_only ? 0 : chain->n_links;
+    *graph = (Graph){.chain = chain,
+                     .ports = ports,
+                     .input = ports->source,
+                     .n_links = n_links,
+                     .first_table = BUFFER_OUTPUT + ports->n_outputs + n_links};
     add_sources(graph);
 
-    for (int i = 0; i < chain->n_steps; i++) {
+    for (int i = 0; !ports->source_only && i < chain->n_steps; i++) {
         const Step *step = &chain->steps[i];
 
         r = step->op->lower(graph, step, error);
@@ -378,11 +457,8 @@ int graph_build(Graph *graph, const Chain *chain, const ImageSpec *input, const 
         graph->results[i] = graph->current;
     }
 
-    r = add_output(graph, output, error);
-    if (r < 0)
-        return r;
-
-    add_views(graph, views);
-    prune(graph);
-    return 0;
+    r = add_outputs(graph, error);
+    if (r >= 0)
+        prune(graph);
+    return r;
 }

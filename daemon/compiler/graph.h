@@ -21,10 +21,12 @@ typedef struct NodeInfo {
 
 struct Graph {
     const Chain *chain;
-    ImageSpec input, output, views[MAX_VIEWS];
+    const Ports *ports;
+    ImageSpec input, outputs[MAX_OUTPUTS];
+    int n_links;
     bool copies_input;
     int n_nodes;
-    Stage nodes[MAX_NODES]; /* the stores to the output and the views come last */
+    Stage nodes[MAX_NODES]; /* the stores to the outputs come last */
     NodeInfo infos[MAX_NODES];
     int first_table, n_tables;
     Table tables[MAX_TABLES];
@@ -38,9 +40,8 @@ struct Graph {
     int results[MAX_STEPS]; /* `current` after each step that is lowered */
 };
 
-/* Arguments and failures are those of plan_build_with_views(). */
-int graph_build(Graph *graph, const Chain *chain, const ImageSpec *input, const PixelFormat *output,
-                const Views *views, Error *error);
+/* Arguments and failures are those of plan_build_ports(). */
+int graph_build(Graph *graph, const Chain *chain, const Ports *ports, Error *error);
 
 static inline PictureKind graph_kind(const Graph *graph)
 {
@@ -73,6 +74,7 @@ Stage *graph_add_stencil(Graph *graph, Primitive primitive, PictureKind kind, in
 /* Its result has this size. */
 Stage *graph_add_sampler(Graph *graph, Primitive primitive, PictureKind kind, int width,
                          int height);
+void graph_resize(Graph *graph, int filter, Size size);
 /* A routine that only reads the current picture, from a plane for each channel, and leaves it. */
 Stage *graph_add_reader(Graph *graph, Primitive primitive);
 

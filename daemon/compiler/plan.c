@@ -34,6 +34,41 @@ Image plan_buffer_view(const Plan *plan, int buffer, const Image *memory)
     return view;
 }
 
+int plan_find_output(const Plan *plan, const OutputPort *port)
+{
+    int index = plan->n_outputs - 1;
+
+    while (index >= 0 && !output_port_equal(&plan->outputs[index], port))
+        index--;
+    return index;
+}
+
+static bool stage_is_needed(const Plan *plan, const Stage *stage, const bool *read_later)
+{
+    if (stage_shape(stage) == SHAPE_STORE)
+        return read_later[stage->buffer];
+    return stage_shape(stage) == SHAPE_ROUTINE ||
+           (stage->n_tables &&
+            plan->tables[stage->table - plan_first_table(plan)].life == TABLE_MEMORY);
+}
+
+void plan_find_idle_passes(const Plan *plan, const bool *wanted, bool *ret)
+{
+    bool read_later[MAX_BUFFERS] = {false};
+
+    memcpy(read_later + BUFFER_OUTPUT, wanted, (size_t)plan->n_outputs * sizeof(bool));
+    for (int i = plan->n_passes - 1; i >= 0; i--) {
+        const Stage *stages = plan->passes[i].stages, *end = stages + plan->passes[i].n_stages;
+
+        ret[i] = true;
+        for (const Stage *stage = stages; stage < end; stage++)
+            ret[i] &= !stage_is_needed(plan, stage, read_later);
+        for (const Stage *stage = stages; !ret[i] && stage < end; stage++)
+            if (stage_has_buffer(stage) && stage_shape(stage) != SHAPE_STORE)
+                read_later[stage->buffer] = true;
+    }
+}
+
 static bool pass_same_structure(const Pass *a, const Pass *b)
 {
     if (a->n_stages != b->n_stages)
@@ -71,10 +106,23 @@ bool plan_same_code(const Plan *a, const Plan *b)
     return a->n_codes == b->n_codes;
 }
 
+/* Their formats and sizes are compared as buffers. */
+static bool plan_same_ports(const Plan *a, const Plan *b)
+{
+    bool same = a->n_outputs == b->n_outputs && a->n_links == b->n_links;
+
+    for (int i = 0; same && i < a->n_outputs; i++)
+        same = a->outputs[i].use == b->outputs[i].use && a->outputs[i].view == b->outputs[i].view;
+    for (int i = 0; same && i < a->n_links; i++)
+        same = strcmp(a->links[i].camera, b->links[i].camera) == 0 &&
+               strcmp(a->links[i].from, b->links[i].from) == 0;
+    return same;
+}
+
 bool plan_same_structure(const Plan *a, const Plan *b)
 {
     if (a->n_buffers != b->n_buffers || a->n_passes != b->n_passes || a->n_tables != b->n_tables ||
-        !plan_same_code(a, b) || memcmp(&a->views, &b->views, sizeof(a->views)) != 0)
+        !plan_same_code(a, b) || !plan_same_ports(a, b))
         return false;
 
     for (int i = 0; i < a->n_buffers; i++)

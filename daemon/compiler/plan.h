@@ -1,4 +1,4 @@
-/* A chain, for one input and output, as passes of fused stages. A pass sweeps the picture once:
+/* A chain, for its ports, as passes of fused stages. A pass sweeps the picture once:
  * only its loads and stores touch frame-sized memory. */
 #pragma once
 
@@ -7,31 +7,19 @@
 #include "compiler/table.h"
 
 #define MAX_PASS_STAGES 32
-#define MAX_VIEWS 7
 /* Privacy patches that are drawn again, on pictures from before their steps. */
 #define MAX_REPEATED_PATCHES 128
-/* A step lowers to at most four primitives, and a view to two; the input and output add a few. */
-#define MAX_NODES (4 * MAX_STEPS + MAX_REPEATED_PATCHES + 2 * MAX_VIEWS + 9)
-#define MAX_TABLES (2 * MAX_STEPS + 1)
-#define MAX_BUFFERS (MAX_NODES + MAX_TABLES)
+/* A step lowers to at most four primitives, and an output to six; the input adds a few. */
+#define MAX_NODES (4 * MAX_STEPS + MAX_REPEATED_PATCHES + 6 * MAX_OUTPUTS + 9)
+#define MAX_TABLES (2 * MAX_STEPS + MAX_OUTPUTS + 1)
+#define MAX_BUFFERS (MAX_NODES + MAX_LINKS + MAX_TABLES)
 
+/* A plan's buffers are its source, its outputs, its links, its tables, and then the pictures
+ * between passes. */
 enum {
     BUFFER_INPUT,
     BUFFER_OUTPUT,
-    BUFFER_FIRST_VIEW,
 };
-
-/* A view is a further output, in what a JPEG encoder takes: grey, or planar BT.601 YUV at full
- * range. It shows one of these, or the picture after the step with that index. */
-enum {
-    VIEW_SOURCE = -2,
-    VIEW_RESULT = -1,
-};
-
-typedef struct Views {
-    int count;
-    int list[MAX_VIEWS]; /* zero beyond `count` */
-} Views;
 
 typedef struct Pass {
     int width, height;
@@ -42,9 +30,12 @@ typedef struct Pass {
 } Pass;
 
 typedef struct Plan {
-    Views views;
-    bool copies_input; /* to the output, in place of a pass */
-    bool has_results;  /* so it runs even when no picture is wanted */
+    int n_outputs;
+    OutputPort outputs[MAX_OUTPUTS];
+    int n_links;
+    Link links[MAX_LINKS]; /* the buffer of one with a format has no size */
+    bool copies_input;     /* to the first output, in place of a pass */
+    bool has_results;      /* so it runs even when no picture is wanted */
     int n_tables;
     Table tables[MAX_TABLES];
     char camera[NAME_SIZE];
@@ -60,10 +51,15 @@ typedef struct Plan {
     Pass passes[];
 } Plan;
 
-/* The buffers from here on are the back end's own: the tables, and then pictures between passes. */
+static inline int plan_first_link(const Plan *plan)
+{
+    return BUFFER_OUTPUT + plan->n_outputs;
+}
+
+/* The buffers from here on are the back end's own. */
 static inline int plan_first_table(const Plan *plan)
 {
-    return BUFFER_FIRST_VIEW + plan->views.count;
+    return plan_first_link(plan) + plan->n_links;
 }
 
 static inline int plan_first_scratch(const Plan *plan)
@@ -94,14 +90,19 @@ static inline size_t plan_size(int n_passes)
     return sizeof(Plan) + (size_t)n_passes * sizeof(Pass);
 }
 
-/* Output in YUV is BT.601, limited range. Without an `output` format it is GREY or BGR3, whichever
- * the chain ends in. A failure caused by a step carries the step's line; one caused by the sizes
- * and formats has none. Release the plan with free(). */
+/* A failure caused by a step carries the step's line; one caused by the sizes and formats has none.
+ * Release the plan with free(). */
+int plan_build_ports(const Chain *chain, const Ports *ports, Plan **ret, Error *error);
+
+/* With the ports of ports_for_result(). */
 int plan_build(const Chain *chain, const ImageSpec *input, const PixelFormat *output, Plan **ret,
                Error *error);
 
-int plan_build_with_views(const Chain *chain, const ImageSpec *input, const PixelFormat *output,
-                          const Views *views, Plan **ret, Error *error);
+/* The index of the output, or -1. */
+int plan_find_output(const Plan *plan, const OutputPort *port);
+
+/* Marks the passes that only serve outputs which are not `wanted`. */
+void plan_find_idle_passes(const Plan *plan, const bool *wanted, bool *ret);
 
 /* What to allocate for a buffer that is its own owner: room for each that shares its memory. */
 ImageSpec plan_allocation(const Plan *plan, int owner);

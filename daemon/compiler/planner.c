@@ -225,13 +225,16 @@ static int commit_pass(Planner *planner, Draft *draft)
     return 0;
 }
 
-static Plan *plan_without_passes(const Graph *graph, const Views *views)
+static Plan *plan_without_passes(const Graph *graph)
 {
     Plan *plan = calloc(1, plan_size(0));
     if (!plan)
         return NULL;
 
-    plan->views = *views;
+    plan->n_outputs = graph->ports->n_outputs;
+    memcpy(plan->outputs, graph->ports->outputs, sizeof(plan->outputs));
+    plan->n_links = graph->n_links;
+    memcpy(plan->links, graph->chain->links, sizeof(plan->links));
     plan->copies_input = graph->copies_input;
     plan->has_results = graph_has_results(graph);
     plan->n_codes = graph->n_codes;
@@ -239,9 +242,12 @@ static Plan *plan_without_passes(const Graph *graph, const Views *views)
     memcpy(plan->parameters, graph->chain->parameters, sizeof(plan->parameters));
     memcpy(plan->camera, graph->chain->camera, sizeof(plan->camera));
     plan->buffers[BUFFER_INPUT] = graph->input;
-    plan->buffers[BUFFER_OUTPUT] = graph->output;
-    for (int i = 0; i < views->count; i++)
-        plan->buffers[BUFFER_FIRST_VIEW + i] = graph->views[i];
+    for (int i = 0; i < plan->n_outputs; i++)
+        plan->buffers[BUFFER_OUTPUT + i] = graph->outputs[i];
+    for (int i = 0; i < plan->n_links; i++)
+        plan->buffers[plan_first_link(plan) + i] =
+            plan->links[i].format ? (ImageSpec){.format = plan->links[i].format}
+                                  : graph->ports->links[i];
 
     for (; plan->n_tables < graph->n_tables; plan->n_tables++) {
         const Table *table = &graph->tables[plan->n_tables];
@@ -281,16 +287,15 @@ static void planner_done(Planner *planner)
     free(planner->plan);
 }
 
-int plan_build_with_views(const Chain *chain, const ImageSpec *input, const PixelFormat *output,
-                          const Views *views, Plan **ret, Error *error)
+int plan_build_ports(const Chain *chain, const Ports *ports, Plan **ret, Error *error)
 {
     _cleanup_(planner_done) Planner planner = {.plan = NULL};
 
-    int r = graph_build(&planner.graph, chain, input, output, views, error);
+    int r = graph_build(&planner.graph, chain, ports, error);
     if (r < 0)
         return r;
 
-    planner.plan = plan_without_passes(&planner.graph, views);
+    planner.plan = plan_without_passes(&planner.graph);
     if (!planner.plan || divide(&planner) < 0)
         return error_oom(error);
 
@@ -301,5 +306,7 @@ int plan_build_with_views(const Chain *chain, const ImageSpec *input, const Pixe
 int plan_build(const Chain *chain, const ImageSpec *input, const PixelFormat *output, Plan **ret,
                Error *error)
 {
-    return plan_build_with_views(chain, input, output, &(Views){0}, ret, error);
+    Ports ports = ports_for_result(input, output);
+
+    return plan_build_ports(chain, &ports, ret, error);
 }

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/option.h"
 #include "compiler/code.h"
+#include "compiler/ports.h"
 #include "media/develop.h"
 
 #define MAX_STEPS 64
@@ -14,6 +15,7 @@ typedef struct Graph Graph;
 /* An op's option table says which of the fields it uses. */
 typedef struct Step {
     const Op *op;
+    int id;   /* above 0, and kept through reloads for as long as it is the same step */
     int line; /* in the config file */
     char name[NAME_SIZE], base[NAME_SIZE];
     int size, x, y, width, height, scale, degrees, max_count;
@@ -40,17 +42,26 @@ typedef struct Chain {
     Step steps[MAX_STEPS];
     int n_parameters;
     Parameter parameters[MAX_PARAMETERS];
+    int n_links;
+    Link links[MAX_LINKS];
+    int next_id; /* no step has had it, or any above it */
 } Chain;
+
+/* The index of the step with this id, or -1. */
+static inline int chain_find_id(const Chain *chain, int id)
+{
+    int index = chain->n_steps - 1;
+
+    while (index >= 0 && chain->steps[index].id != id)
+        index--;
+    return index;
+}
 
 typedef enum CodeKind {
     CODE_NONE,
     CODE_SOURCE, /* which only the GPU runs */
     CODE_LIBRARY,
 } CodeKind;
-
-typedef struct Size {
-    int width, height;
-} Size;
 
 /* `right` and `bottom` are the first column and row outside it. */
 typedef struct Rect {

@@ -52,6 +52,7 @@ struct Table {
     void (*resume)(Table *table, const Table *previous);
 
     bool filled;
+    bool forgotten; /* TABLE_MEMORY that is to be filled again */
     union {
         Ramp ramp;
         struct {
@@ -91,7 +92,7 @@ static inline void table_fill(const Table *table, const Image *image)
 static inline bool table_is_due(Table *table, const Image *input)
 {
     if (table->life != TABLE_TUNED)
-        return false;
+        return table->forgotten;
 
     bool changed = table->follow && table->follow(table, input);
     bool due = changed || !table->filled;

@@ -52,6 +52,16 @@ static int check_step_name(const Chain *chain, const Step *step, Error *error)
     return 0;
 }
 
+static void link_with(Chain *chain, Step *step)
+{
+    Link *link = &chain->links[chain->n_links];
+
+    *link = (Link){
+        .format = step->code.with_format, .tolerance = step->code.tolerance, .line = step->line};
+    memcpy(link->camera, step->code.with, NAME_SIZE);
+    step->code.link = chain->n_links++;
+}
+
 static int read_chain(const config_setting_t *list, const char *config_path, CameraConfig *camera,
                       Error *error)
 {
@@ -73,7 +83,12 @@ static int read_chain(const config_setting_t *list, const char *config_path, Cam
         r = check_step_name(chain, step, error);
         if (r < 0)
             return r;
+
+        step->id = chain->n_steps + 1;
+        if (step->op->code != CODE_NONE && step->code.with[0] && chain->n_links < MAX_LINKS)
+            link_with(chain, step);
     }
+    chain->next_id = chain->n_steps + 1;
     return 0;
 }
 
@@ -230,6 +245,7 @@ int camera_config_read(const config_setting_t *group, const char *config_path, C
     for (size_t i = 0; i < ELEMENTSOF(parts); i++)
         others[i] = parts[i].name;
     camera->line = setting_line(group);
+    camera->chain.next_id = 1;
 
     int r = setting_expect(group, CONFIG_TYPE_GROUP, "a camera", "a group in { }", error);
     if (r < 0)

@@ -7,6 +7,7 @@
 #include "config/claims.h"
 #include "config/code.h"
 #include "config/http.h"
+#include "config/links.h"
 #include "config/plugins.h"
 #include "config/schema.h"
 #include "config/syntax.h"
@@ -73,7 +74,8 @@ static int read_cameras(const config_setting_t *list, const char *path, Config *
         if (r < 0)
             return r;
     }
-    return code_check_cameras(config, error);
+    r = code_check_cameras(config, error);
+    return r < 0 ? r : links_resolve(config, error);
 }
 
 static int load(const char *path, size_t size, const HttpSettings *kept, Config *config,

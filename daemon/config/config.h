@@ -10,6 +10,7 @@
 #define DEFAULT_CONFIG_PATH "/etc/camchain/camchain.conf"
 #define MAX_CONFIG_SIZE (1 << 20)
 #define MAX_CAMERAS 16
+#define MAX_EXPORTS 16
 #define MAX_STRIDE 65536
 
 typedef enum BackendChoice {
@@ -21,6 +22,13 @@ typedef enum BackendChoice {
 /* By BackendChoice; NULL ends the list. */
 extern const char *const backend_names[];
 
+/* A picture that other cameras read, as their links name it. */
+typedef struct Export {
+    char from[NAME_SIZE];
+    const PixelFormat *format;
+    int view; /* what `from` means in this config */
+} Export;
+
 typedef struct CameraConfig {
     char name[NAME_SIZE];
     int line;
@@ -30,6 +38,15 @@ typedef struct CameraConfig {
     LoopbackSettings loopback;
     SnapshotSettings snapshot;
     StreamSettings stream;
+
+    /* What follows from the other cameras. */
+    Ports assumed; /* the inputs that the chain was checked with; it has no outputs */
+    int n_exports;
+    Export exports[MAX_EXPORTS];
+    uint32_t feeds; /* a bit, by index, for each camera that this one's pictures reach */
+    /* Differs whenever a privacy patch of this camera does, or of one whose pictures reach it; 0
+     * where there is none. */
+    uint64_t patches;
 } CameraConfig;
 
 typedef struct Config {
@@ -52,6 +69,10 @@ int config_load(const char *path, Config **ret, Error *error);
 int config_read_text(const char *path, Bytes *bytes, Error *error);
 int config_parse(const char *path, const char *text, size_t size, const HttpSettings *kept,
                  Config **ret, Error *error);
+
+/* Checks every chain against the pictures that the sources really give. `sources` has one for each
+ * camera, without a format where it is not known. */
+int config_check_sizes(const Config *config, const ImageSpec *sources, Error *error);
 
 /* NULL if there is none of that name. */
 const CameraConfig *config_find_camera(const Config *config, const char *name);

@@ -49,22 +49,25 @@ static int run_pass(CpuPipeline *cpu, int index, Error *error)
     return 0;
 }
 
-static int run(Pipeline *pipeline, const Image *input, const Image *outputs, Error *error)
+static int run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error)
 {
     CpuPipeline *cpu = CONTAINER_OF(pipeline, CpuPipeline, pipeline);
     Plan *plan = pipeline->plan;
     int r = 0;
 
-    pipeline->buffers[BUFFER_INPUT] = *input;
-    for (int i = BUFFER_OUTPUT; i < plan_first_table(plan); i++)
-        pipeline->buffers[i] = outputs[i - BUFFER_OUTPUT];
+    pipeline->buffers[BUFFER_INPUT] = inputs[0];
+    for (int i = 0; i < plan->n_outputs; i++)
+        pipeline->buffers[BUFFER_OUTPUT + i] = outputs[i];
+    for (int i = 0; i < plan->n_links; i++)
+        pipeline->buffers[plan_first_link(plan) + i] = inputs[1 + i];
 
     for (int i = 0; i < plan->n_tables; i++)
-        if (table_is_due(&plan->tables[i], input))
+        if (table_is_due(&plan->tables[i], inputs))
             table_fill(&plan->tables[i], &pipeline->buffers[plan_first_table(plan) + i]);
 
     for (int i = 0; r >= 0 && i < plan->n_passes; i++)
-        r = run_pass(cpu, i, error);
+        if (!pipeline->idle[i])
+            r = run_pass(cpu, i, error);
     return r;
 }
 

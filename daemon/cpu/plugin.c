@@ -10,10 +10,8 @@ static int run(CpuRoutine *routine, Pipeline *pipeline, int pass, _unused_ Pool 
 {
     const CpuPlugin *plugin = CONTAINER_OF(routine, CpuPlugin, routine);
     const Stage *stage = pass_routine(&pipeline->plan->passes[pass]);
-    const Image *other = &pipeline->seconds[stage->code].image;
 
-    int r = plugin_step_run(plugin->step, pipeline, pass, image_exists(other) ? other : NULL, NULL,
-                            error);
+    int r = plugin_step_run(plugin->step, pipeline, pass, NULL, error);
     if (r == 0)
         image_copy(&pipeline->buffers[stage->buffer], &pipeline->buffers[stage->result]);
     return MIN(r, 0);

@@ -162,25 +162,7 @@ static Rect resize_area(const Step *step, Size input, Rect area)
 
 static int lower_resize(Graph *graph, const Step *step, _unused_ Error *error)
 {
-    const NodeInfo *from = graph_info(graph);
-    Table table = resize_table(step->filter, from->width, from->height, step->width, step->height);
-    PictureKind kind =
-        step->filter == RESIZE_NEAREST ? graph_kind(graph) : graph_kind_without_mask(graph);
-
-    /* Both blending filters then take the mean of 2x2 pixels, which the pass before can do as it
-     * stores, so that the large picture never reaches memory. */
-    if (step->filter != RESIZE_NEAREST && from->width == 2 * step->width &&
-        from->height == 2 * step->height) {
-        graph_add_sampler(graph, PRIMITIVE_HALVE, kind, step->width, step->height);
-        return 0;
-    }
-
-    Stage *stage = graph_add_sampler(graph, PRIMITIVE_RESIZE, kind, step->width, step->height);
-    for (int i = 0; i < 2; i++) {
-        stage->form[i] = table.scaling.axes[i].taps;
-        stage_add_value(stage, resize_run_length(&table.scaling.axes[i]));
-    }
-    graph_add_table(graph, stage, table);
+    graph_resize(graph, step->filter, (Size){step->width, step->height});
     return 0;
 }
 

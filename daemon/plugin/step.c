@@ -210,10 +210,11 @@ static int call_process(const PluginStep *step, const CamchainStepCall *call, Er
     return 0;
 }
 
-int plugin_step_run(PluginStep *step, Pipeline *pipeline, int pass, const Image *other,
-                    DeviceStream *stream, Error *error)
+int plugin_step_run(PluginStep *step, Pipeline *pipeline, int pass, DeviceStream *stream,
+                    Error *error)
 {
     const Stage *stage = pass_routine(&pipeline->plan->passes[pass]);
+    const Image *other = pipeline_with(pipeline, pass);
     Call call;
 
     call_init(&call, pipeline->plan, pass, stream);
@@ -223,7 +224,7 @@ int plugin_step_run(PluginStep *step, Pipeline *pipeline, int pass, const Image 
     if (other) {
         call.other = view_of(other);
         call.call.other = &call.other;
-        call.call.other_offset = pipeline->seconds[stage->code].offset;
+        call.call.other_offset = pipeline->offsets[plan_code(pipeline->plan, pass)->link];
     }
 
     pthread_mutex_lock(&step->running);

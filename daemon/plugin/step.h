@@ -11,9 +11,9 @@ int plugin_step_open(const Plan *plan, int pass, DeviceStream *stream, PluginSte
                      Error *error);
 
 /* Returns once the plug-in's work is done: 1 if it has written the pass's result, and 0 if that is
- * to be a copy of the input. `other` is the second camera's frame, or NULL. */
-int plugin_step_run(PluginStep *step, Pipeline *pipeline, int pass, const Image *other,
-                    DeviceStream *stream, Error *error);
+ * to be a copy of the input. */
+int plugin_step_run(PluginStep *step, Pipeline *pipeline, int pass, DeviceStream *stream,
+                    Error *error);
 
 /* Takes NULL. On a GPU, that must be the thread's. */
 void plugin_step_release(PluginStep *step);

@@ -99,9 +99,11 @@ static int begin_view(Stream *stream, const Pipeline *pipeline, Image images[sta
 {
     const Plan *plan = pipeline->plan;
 
-    for (int i = 0; i < plan->views.count; i++)
-        if (plan->views.list[i] == stream_view(stream))
-            return stream_begin(stream, pipeline->backend, &plan->buffers[BUFFER_FIRST_VIEW + i],
+    int view = stream_view(stream);
+
+    for (int i = 0; i + 1 < plan->n_outputs; i++)
+        if (plan->outputs[1 + i].view == (view < 0 ? view : view + 1))
+            return stream_begin(stream, pipeline->backend, &plan->buffers[BUFFER_OUTPUT + 1 + i],
                                 &images[i], error)
                        ?: 1;
     return 0;

@@ -61,8 +61,16 @@ static int replan(Worker *worker, Error *error)
     int r = capture_check_size(worker, error);
 
     /* New values must not wait for a viewer's new view to be compiled. */
-    if (r >= 0 && running && memcmp(&running->plan->views, &views, sizeof(views)) != 0)
-        r = want_plan(worker, &running->plan->views, error);
+    if (r >= 0 && running) {
+        Views shown = {0};
+
+        for (; shown.count + 1 < running->plan->n_outputs; shown.count++) {
+            int view = running->plan->outputs[1 + shown.count].view;
+
+            shown.list[shown.count] = view < 0 ? view : view - 1;
+        }
+        r = want_plan(worker, &shown, error);
+    }
     return r < 0 ? r : want_plan(worker, &views, error);
 }
 

@@ -69,6 +69,7 @@ int pairing_run(Pairing *pairing, Pipeline *pipeline, const Source *source, cons
 {
     double period = NSEC_PER_SEC / (source->fps > 0 ? source->fps : DEFAULT_FPS);
     TapFrame *held[MAX_CODES] = {NULL};
+    Image inputs[MAX_INPUTS] = {*input};
     const Code *missing = NULL;
     int64_t now = now_nsec();
 
@@ -82,20 +83,19 @@ int pairing_run(Pairing *pairing, Pipeline *pipeline, const Source *source, cons
 
         held[i] = tap_hold_nearest(tap, source->captured, tolerance,
                                    now + MIN(tolerance, (int64_t)(period / 2)));
-        if (held[i])
-            pipeline->seconds[i] =
-                (SecondFrame){held[i]->frame.image,
-                              (double)(held[i]->captured - source->captured) / NSEC_PER_SEC};
-        else
+        if (held[i]) {
+            inputs[1 + code->link] = held[i]->frame.image;
+            pipeline->offsets[code->link] =
+                (double)(held[i]->captured - source->captured) / NSEC_PER_SEC;
+        } else
             missing = code;
     }
     keep_account(pairing, missing, now);
 
-    int r = pipeline_run(pipeline, input, outputs, error);
+    int r = pipeline_run(pipeline, inputs, outputs, error);
 
     for (int i = 0; i < MAX_CODES; i++)
         if (held[i]) {
-            pipeline->seconds[i] = (SecondFrame){0};
             tap_let_go(held[i]);
         }
     return r;

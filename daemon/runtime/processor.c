@@ -101,7 +101,7 @@ static int start_build(Processor *processor, Error *error)
 /* Views come and go with viewers, which is no news. */
 static bool has_same_views(const Pipeline *a, const Pipeline *b)
 {
-    return memcmp(&a->plan->views, &b->plan->views, sizeof(Views)) == 0;
+    return memcmp(a->plan->outputs, b->plan->outputs, sizeof(a->plan->outputs)) == 0;
 }
 
 /* Returns false where there is no earlier code to stay with. */

@@ -325,8 +325,16 @@ static int blame_input(const CameraConfig *config, const ImageSpec *input, Error
 int worker_plan(const CameraConfig *config, const ImageSpec *input, const Views *views, Plan **ret,
                 Error *error)
 {
-    int r =
-        plan_build_with_views(&config->chain, input, config->loopback.format, views, ret, error);
+    Ports ports = ports_for_result(input, config->loopback.format);
+
+    for (int i = 0; i < views->count; i++) {
+        int view = views->list[i];
+
+        ports.outputs[ports.n_outputs++] = (OutputPort){
+            .use = PORT_JPEG, .view = view < 0 ? view : MIN(view + 1, config->chain.n_steps)};
+    }
+
+    int r = plan_build_ports(&config->chain, &ports, ret, error);
     return r < 0 ? blame_input(config, input, error) : 0;
 }
 

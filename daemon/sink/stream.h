@@ -10,7 +10,13 @@
 
 /* Besides a plan's views: no picture, but the results line of each frame. */
 #define VIEW_EVENTS (VIEW_SOURCE - 1)
+#define MAX_VIEWS 7
 #define MAX_STREAMS (MAX_VIEWS + 1)
+
+typedef struct Views {
+    int count;
+    int list[MAX_VIEWS];
+} Views;
 
 typedef struct Stream Stream;
 

@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/option.h"
+#include "compiler/ports.h"
 #include "media/image.h"
 
 typedef enum SourceKind {
@@ -11,6 +12,7 @@ typedef enum SourceKind {
     SOURCE_PATTERN,
     SOURCE_FILE,
     SOURCE_PLUGIN,
+    SOURCE_CAMERA,
 } SourceKind;
 
 typedef enum Pattern {
@@ -80,6 +82,8 @@ typedef struct SourceSettings {
     int exposure_target; /* the mean level of a developed frame */
     int n_controls;
     ControlSetting controls[MAX_CONTROLS];
+
+    Link link; /* of SOURCE_CAMERA: the feeder and its picture */
 
     char plugin[PATH_MAX], argument[TEXT_SIZE], camera[NAME_SIZE];
     int plugin_line;

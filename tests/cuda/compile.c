@@ -127,13 +127,18 @@ static int report_pass(const Plan *plan, int index, int architecture, Error *err
     return is_ptx ? save_ptx(phrase("%s-%d.ptx", plan->camera, index).text, binary.data, error) : 0;
 }
 
-static int compile_camera(const CameraConfig *camera, const PixelFormat *output, const Views *views,
+static int compile_camera(const CameraConfig *camera, const PixelFormat *output, bool watched,
                           int architecture, Error *error)
 {
     ImageSpec input = source_expected_spec(&camera->source.spec);
     _cleanup_free_ Plan *plan = NULL;
 
-    int r = plan_build_with_views(&camera->chain, &input, output, views, &plan, error);
+    Ports ports = ports_for_result(&input, output);
+
+    for (int view = VIEW_SOURCE; watched && view <= VIEW_RESULT; view++)
+        ports_add_output(&ports, (OutputPort){.use = PORT_JPEG, .view = view});
+
+    int r = plan_build_ports(&camera->chain, &ports, &plan, error);
     for (int i = 0; r >= 0 && i < plan->n_passes; i++)
         if (has_kernels(&plan->passes[i]))
             r = report_pass(plan, i, architecture, error);
@@ -144,7 +149,6 @@ int main(int argc, char **argv)
 {
     _cleanup_free_ Config *config = NULL;
     bool watched = argc == 5 && strcmp(argv[4], "views") == 0;
-    Views views = watched ? (Views){2, {VIEW_SOURCE, VIEW_RESULT}} : (Views){0};
     Error error;
 
     if (argc != 4 + watched) {
@@ -158,7 +162,7 @@ int main(int argc, char **argv)
         r = config_load(argv[2], &config, &error);
     }
     for (int i = 0; r >= 0 && i < config->n_cameras; i++)
-        r = compile_camera(&config->cameras[i], format_from_name(argv[3]), &views,
+        r = compile_camera(&config->cameras[i], format_from_name(argv[3]), watched,
                            (int)strtol(argv[1], NULL, 10), &error);
     if (r < 0)
         fprintf(stderr, "%s\n", error.message);

@@ -133,7 +133,6 @@ static void check_camera(const CameraConfig *camera)
 {
     _cleanup_free_ Plan *plan = NULL, *watched = NULL;
     const Chain *chain = &camera->chain;
-    Views views = {.count = MIN(chain->n_steps + 2, MAX_VIEWS), .list = {VIEW_SOURCE, VIEW_RESULT}};
     Error error;
 
     check_options(camera_options, camera);
@@ -148,11 +147,14 @@ static void check_camera(const CameraConfig *camera)
     check_plan(plan);
     fill_tables(plan);
 
-    for (int i = 2; i < views.count; i++)
-        views.list[i] = chain->n_steps - views.count + i;
-    REQUIRE_OK(plan_build_with_views(chain, &plan->buffers[BUFFER_INPUT], camera->loopback.format,
-                                     &views, &watched, &error),
-               &error);
+    Ports ports = camera->assumed;
+    ports.source = plan->buffers[BUFFER_INPUT];
+    ports_add_output(&ports, plan->outputs[0]);
+    for (int view = VIEW_SOURCE; view <= VIEW_RESULT; view++)
+        ports_add_output(&ports, (OutputPort){.use = PORT_JPEG, .view = view, .size = {64, 0}});
+    for (int i = MAX(chain->n_steps - 5, 0); i < chain->n_steps; i++)
+        ports_add_output(&ports, (OutputPort){.use = PORT_JPEG, .view = chain->steps[i].id});
+    REQUIRE_OK(plan_build_ports(chain, &ports, &watched, &error), &error);
     check_plan(watched);
 }
 

@@ -225,6 +225,13 @@ static int run_trial(Rig *rig, const Trial *trial, const CameraConfig *camera, P
     return r < 0 ? r : compare_results(&candidate->results, &reference->results, error);
 }
 
+#define MAX_VIEWS 3
+
+typedef struct Views {
+    int count;
+    int list[MAX_VIEWS];
+} Views;
+
 /* Makes only the output with this index, or all of them where it is negative. Of the two `inputs`,
  * the second gives the result; the first is for a chain that remembers it. */
 static int run_with_views(Backend *backend, const Chain *chain, const Image *inputs,
@@ -235,7 +242,12 @@ static int run_with_views(Backend *backend, const Chain *chain, const Image *inp
     _cleanup_free_ Plan *plan = NULL;
     Image outputs[1 + MAX_VIEWS] = {0};
 
-    int r = plan_build_with_views(chain, &inputs->spec, format, views, &plan, error);
+    Ports ports = ports_for_result(&inputs->spec, format);
+
+    for (int i = 0; i < views->count; i++)
+        ports.outputs[ports.n_outputs++] = (OutputPort){.use = PORT_JPEG, .view = views->list[i]};
+
+    int r = plan_build_ports(chain, &ports, &plan, error);
     if (r >= 0)
         r = pipeline_new(backend, plan, &pipeline, error);
 
@@ -266,7 +278,7 @@ static int run_views_case(Rig *rig, const CameraConfig *camera, const PixelForma
                           Error *error)
 {
     int n_steps = camera->chain.n_steps;
-    const Views views = {3, {VIEW_SOURCE, VIEW_RESULT, n_steps / 2}};
+    const Views views = {3, {VIEW_SOURCE, VIEW_RESULT, n_steps ? n_steps / 2 + 1 : VIEW_RESULT}};
     const int steps_shown[] = {n_steps, 0, n_steps, MIN(n_steps / 2 + 1, n_steps)};
     _cleanup_(frames_done) Frames actual = {0}, expected = {0};
     Image inputs[2];

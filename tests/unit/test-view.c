@@ -61,17 +61,15 @@ static ImageBuffer check_view(ImageSpec spec, int level)
     Error error;
 
     assert_false(cpu_backend_new(1, &backend, &error));
-    assert_false(
-        plan_build_with_views(&no_steps, &spec, NULL, &(Views){1, {VIEW_SOURCE}}, &plan, &error));
+    Ports ports = {spec, .n_outputs = 1, .outputs = {{.use = PORT_JPEG, .view = VIEW_SOURCE}}};
+    assert_false(plan_build_ports(&no_steps, &ports, &plan, &error));
     assert_false(pipeline_new(backend, plan, &pipeline, &error));
     assert_false(image_buffer_init(&input, &heap_memory, &spec, 0, &error));
-    assert_false(
-        image_buffer_init(&view, &heap_memory, &plan->buffers[BUFFER_FIRST_VIEW], 0, &error));
+    assert_false(image_buffer_init(&view, &heap_memory, &plan->buffers[BUFFER_OUTPUT], 0, &error));
 
     for (size_t i = 0; i < input.size; i++)
         input.image.planes[0].data[i] = (uint8_t)(level < 0 ? random() : level);
-    assert_false(
-        pipeline_run(pipeline, &input.image, (Image[]){{.spec = {0}}, view.image}, &error));
+    assert_false(pipeline_run(pipeline, &input.image, &view.image, &error));
     assert_shows(&view.image, &input.image);
     return view;
 }

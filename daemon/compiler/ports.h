@@ -1,0 +1,80 @@
+/* The pictures that go into a plan, and those that come out of it. */
+#pragma once
+
+#include "base/option.h"
+#include "media/image.h"
+
+#define MAX_LINKS 24
+#define MAX_OUTPUTS 32
+#define MAX_INPUTS (1 + MAX_LINKS) /* the source, and then the links */
+
+typedef struct Size {
+    int width, height;
+} Size;
+
+/* A view is one of a chain's pictures: one of these, or the id of the step that gives it. */
+enum {
+    VIEW_SOURCE = -2,
+    VIEW_RESULT = -1,
+};
+
+/* A picture of another camera that a chain reads. */
+typedef struct Link {
+    char camera[NAME_SIZE];
+    char from[NAME_SIZE]; /* a step's name, "source", or empty for the result */
+    /* Only `with` has one. Its picture is that camera's source whatever `from` says, may have any
+     * size, and may be missing. */
+    const PixelFormat *format;
+    double tolerance; /* in seconds; a value, where the rest is structure */
+    int line;         /* of the step */
+} Link;
+
+typedef enum PortUse {
+    PORT_SINK, /* YUV is BT.601 at limited range */
+    PORT_JPEG, /* what an encoder takes: grey, or planar BT.601 YUV at full range */
+    PORT_LINK, /* for another camera; it has every privacy patch, whichever view it shows */
+} PortUse;
+
+typedef struct OutputPort {
+    PortUse use;
+    int view;
+    const PixelFormat *format; /* NULL for GREY or BGR3, as the picture is; PORT_JPEG has none */
+    /* PORT_SINK: the picture is letterboxed to this size. PORT_JPEG: it is shrunk to fit in it. A
+     * side of 0 sets no bound. */
+    Size size;
+} OutputPort;
+
+typedef struct Ports {
+    ImageSpec source;
+    ImageSpec links[MAX_LINKS]; /* for those of the chain's links that have no format */
+    /* No step runs, and every output shows VIEW_SOURCE. The plan then has no links. */
+    bool source_only;
+    int n_outputs;
+    OutputPort outputs[MAX_OUTPUTS];
+} Ports;
+
+static inline bool output_port_equal(const OutputPort *a, const OutputPort *b)
+{
+    return a->use == b->use && a->view == b->view && a->format == b->format &&
+           a->size.width == b->size.width && a->size.height == b->size.height;
+}
+
+/* Returns the index of the output, which may have been there already. */
+static inline int ports_add_output(Ports *ports, OutputPort port)
+{
+    int index = 0;
+
+    while (index < ports->n_outputs && !output_port_equal(&ports->outputs[index], &port))
+        index++;
+    if (index == ports->n_outputs)
+        ports->outputs[ports->n_outputs++] = port;
+    return index;
+}
+
+/* The usual case: the result alone, in `format`. */
+static inline Ports ports_for_result(const ImageSpec *source, const PixelFormat *format)
+{
+    return (Ports){.source = *source,
+                   .n_outputs = 1,
+                   .outputs = {{.use = PORT_SINK, .view = VIEW_RESULT, .format = format}}};
+}
