@@ -5,14 +5,15 @@
 #include "selftest/selftest.h"
 #include "source/source.h"
 
-static int wait_for_frame(Source *source, const Image **ret, Error *error)
+static int wait_for_frame(Source *source, Frame **ret, Error *error)
 {
     int64_t deadline = now_nsec() + FIRST_FRAME_SECONDS * NSEC_PER_SEC;
 
     while (now_nsec() < deadline) {
         struct pollfd wait = source_pollfd(source);
 
-        int r = poll(&wait, 1, msec_until(deadline)) > 0 ? source_take(source, ret, error) : 0;
+        int r =
+            poll(&wait, 1, msec_until(deadline)) > 0 ? source_read(source, true, ret, error) : 0;
         if (r != 0)
             return r;
     }
@@ -39,17 +40,18 @@ static int try_frames(const Backends *backends, const CameraConfig *camera, Sour
     int r = 0;
 
     for (int i = 1; r >= 0 && i <= TRIAL_FRAMES; i++) {
-        const Image *image = NULL;
+        _cleanup_(frame_unrefp) Frame *frame = NULL;
 
-        r = wait_for_frame(source, &image, error);
-        if (r >= 0)
-            r = suit_trial(&trial, backends, camera, &image->spec, error);
+        r = wait_for_frame(source, &frame, error);
+        if (r < 0)
+            return r;
+
+        const Image *image = &frame->image;
+        r = suit_trial(&trial, backends, camera, &image->spec, error);
         if (r >= 0)
             r = trial_compare(&trial, image, error);
         if (r >= 0 && i == TRIAL_FRAMES)
             r = runner_time(&trial.gpu, image, NULL, ret_msec, error);
-        if (r >= 0)
-            r = source_give_back(source, error);
     }
     return r;
 }
@@ -59,7 +61,7 @@ static int start_source(const SourceSettings *settings, Backend *backend, Source
 {
     int r = source_open(settings, backend, counters, history, ret, error);
     if (r >= 0)
-        r = source_start(*ret, error);
+        r = source_start(*ret, true, error);
     if (r < 0)
         return r;
 

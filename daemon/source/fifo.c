@@ -6,6 +6,7 @@
 
 typedef struct FifoSource {
     Source source;
+    Frame lent;
     ImageBuffer frame;
     size_t filled;
 } FifoSource;
@@ -13,7 +14,7 @@ typedef struct FifoSource {
 /* A reader that has seen a writer leave polls as hung up for good; a new one waits quietly. The
  * two overlap, so that a writer never finds the FIFO without a reader. It stays the same FIFO
  * although the name may lead to another by now, which source_is_outdated() tells. */
-int source_await_writer(Source *source, Error *error)
+int source_await_writer(Source *source, _unused_ bool needs_pixels, Error *error)
 {
     int fd = open(source->fd < 0 ? source->name : phrase("/proc/self/fd/%d", source->fd).text,
                   O_RDONLY | O_NONBLOCK | O_CLOEXEC);
@@ -25,7 +26,7 @@ int source_await_writer(Source *source, Error *error)
     return 0;
 }
 
-static int fifo_take(Source *source, const Image **ret, Error *error)
+static int fifo_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     FifoSource *self = CONTAINER_OF(source, FifoSource, source);
     const ImageBuffer *frame = &self->frame;
@@ -40,13 +41,13 @@ static int fifo_take(Source *source, const Image **ret, Error *error)
         if (n == 0) {
             source->counters->damaged += self->filled > 0;
             self->filled = 0;
-            return source_await_writer(source, error);
+            return source_await_writer(source, true, error);
         }
         self->filled += (size_t)n;
     }
 
     self->filled = 0;
-    *ret = &frame->image;
+    *ret = source_lend(&self->lent, &frame->image, NULL);
     return 1;
 }
 
@@ -59,10 +60,11 @@ static void fifo_free(Source *source)
     free(self);
 }
 
-int fifo_source_open(const SourceSettings *settings, HostMemory *memory, Source **ret, Error *error)
+int fifo_source_open(SourceContext *context, Source **ret, Error *error)
 {
     static const SourceOps source_ops = {
-        .start = source_await_writer, .take = fifo_take, .free = fifo_free};
+        .start = source_await_writer, .read = fifo_read, .free = fifo_free};
+    const SourceSettings *settings = &context->settings;
 
     if (!settings->spec.format)
         return error_set(error, -EINVAL,
@@ -77,11 +79,12 @@ int fifo_source_open(const SourceSettings *settings, HostMemory *memory, Source 
     Source *source = *ret = &self->source;
     *source = (Source){
         .ops = &source_ops,
+        .context = context,
         .fd = -1,
         .spec = settings->spec,
         .stride = (size_t)settings->stride,
         .fps = settings->fps,
     };
     snprintf(source->name, sizeof(source->name), "%s", settings->file);
-    return image_buffer_init(&self->frame, memory, &source->spec, source->stride, error);
+    return image_buffer_init(&self->frame, context->memory, &source->spec, source->stride, error);
 }

@@ -8,6 +8,7 @@
 
 typedef struct FileSource {
     Source source;
+    Frame lent;
     ImageBuffer frame;
     FILE *file; /* NULL once a picture is read */
     uint64_t n_frames, periods;
@@ -26,7 +27,7 @@ static int read_raw_frame(FileSource *self, uint64_t index, Error *error)
     return 0;
 }
 
-static int file_take(Source *source, const Image **ret, Error *error)
+static int file_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     FileSource *self = CONTAINER_OF(source, FileSource, source);
 
@@ -40,7 +41,7 @@ static int file_take(Source *source, const Image **ret, Error *error)
         if (r < 0)
             return r;
     }
-    *ret = &self->frame.image;
+    *ret = source_lend(&self->lent, &self->frame.image, NULL);
     return 1;
 }
 
@@ -91,10 +92,11 @@ static int prepare_raw(FileSource *self, const SourceSettings *settings, HostMem
     return 0;
 }
 
-int file_source_open(const SourceSettings *settings, HostMemory *memory, Source **ret, Error *error)
+int file_source_open(SourceContext *context, Source **ret, Error *error)
 {
     static const SourceOps source_ops = {
-        .start = source_start_timer, .take = file_take, .free = file_free};
+        .start = source_start_timer, .read = file_read, .free = file_free};
+    const SourceSettings *settings = &context->settings;
     struct stat status;
 
     FileSource *self = calloc(1, sizeof(*self));
@@ -102,7 +104,8 @@ int file_source_open(const SourceSettings *settings, HostMemory *memory, Source 
         return error_oom(error);
 
     Source *source = *ret = &self->source;
-    *source = (Source){.ops = &source_ops, .fd = -1, .fps = settings->fps ?: DEFAULT_FPS};
+    *source = (Source){
+        .ops = &source_ops, .context = context, .fd = -1, .fps = settings->fps ?: DEFAULT_FPS};
     snprintf(source->name, sizeof(source->name), "%s", settings->file);
 
     if (stat(settings->file, &status) < 0)
@@ -115,8 +118,8 @@ int file_source_open(const SourceSettings *settings, HostMemory *memory, Source 
         return error_set_errno(error, -errno, "cannot open %s", settings->file);
 
     int r = settings->spec.format
-                ? prepare_raw(self, settings, memory, (uint64_t)status.st_size, error)
-                : load_picture(self, memory, error);
+                ? prepare_raw(self, settings, context->memory, (uint64_t)status.st_size, error)
+                : load_picture(self, context->memory, error);
     source->spec = self->frame.image.spec;
     return r;
 }

@@ -12,6 +12,7 @@
 
 typedef struct JpegFile {
     Source source;
+    Frame lent;
     int file; /* -1 for a FIFO */
     JpegReader reader;
     Image payload;
@@ -46,7 +47,7 @@ static int read_in_loop(JpegFile *self, Error *error)
                ?: error_set(error, -ENODATA, "%s has become empty", self->source.name);
 }
 
-static int file_take(Source *source, const Image **ret, Error *error)
+static int file_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     JpegFile *self = CONTAINER_OF(source, JpegFile, source);
     uint64_t periods = source_read_timer(source);
@@ -54,21 +55,23 @@ static int file_take(Source *source, const Image **ret, Error *error)
 
     for (uint64_t i = 0; r >= 0 && i < MIN(periods, MAX_CATCH_UP); i++)
         r = read_in_loop(self, error);
-    *ret = &self->payload;
+    if (r > 0)
+        *ret = source_lend(&self->lent, &self->payload, NULL);
     return r;
 }
 
-static int fifo_take(Source *source, const Image **ret, Error *error)
+static int fifo_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     JpegFile *self = CONTAINER_OF(source, JpegFile, source);
 
-    *ret = &self->payload;
     int r = read_payload(self, source->fd, error);
+    if (r > 0)
+        *ret = source_lend(&self->lent, &self->payload, NULL);
     if (r != 0)
         return r == -EAGAIN ? 0 : r;
 
     jpeg_reader_reset(&self->reader);
-    return source_await_writer(source, error);
+    return source_await_writer(source, true, error);
 }
 
 static void jpeg_file_free(Source *source)
@@ -81,14 +84,20 @@ static void jpeg_file_free(Source *source)
     free(self);
 }
 
-static JpegFile *jpeg_file_new(const SourceOps *ops, const SourceSettings *settings)
+static JpegFile *jpeg_file_new(const SourceOps *ops, SourceContext *context)
 {
+    const SourceSettings *settings = &context->settings;
+
     JpegFile *self = malloc(sizeof(*self));
     if (!self)
         return NULL;
 
     *self = (JpegFile){
-        .source = {.ops = ops, .fd = -1, .spec = settings->spec, .fps = settings->fps},
+        .source = {.ops = ops,
+                   .context = context,
+                   .fd = -1,
+                   .spec = settings->spec,
+                   .fps = settings->fps},
         .file = -1,
         .payload = {.spec = settings->spec, .planes[0].rows = 1},
     };
@@ -117,14 +126,14 @@ static int find_size(JpegFile *self, const SourceSettings *settings, Error *erro
     return rewind_file(self, error);
 }
 
-int jpeg_file_source_open(const SourceSettings *settings, _unused_ HostMemory *memory, Source **ret,
-                          Error *error)
+int jpeg_file_source_open(SourceContext *context, Source **ret, Error *error)
 {
     static const SourceOps source_ops = {
-        .start = source_start_timer, .take = file_take, .free = jpeg_file_free};
+        .start = source_start_timer, .read = file_read, .free = jpeg_file_free};
+    const SourceSettings *settings = &context->settings;
     struct stat status;
 
-    JpegFile *self = jpeg_file_new(&source_ops, settings);
+    JpegFile *self = jpeg_file_new(&source_ops, context);
     if (!self)
         return error_oom(error);
 
@@ -139,13 +148,12 @@ int jpeg_file_source_open(const SourceSettings *settings, _unused_ HostMemory *m
     return find_size(self, settings, error);
 }
 
-int jpeg_fifo_source_open(const SourceSettings *settings, _unused_ HostMemory *memory, Source **ret,
-                          Error *error)
+int jpeg_fifo_source_open(SourceContext *context, Source **ret, Error *error)
 {
     static const SourceOps source_ops = {
-        .start = source_await_writer, .take = fifo_take, .free = jpeg_file_free};
+        .start = source_await_writer, .read = fifo_read, .free = jpeg_file_free};
 
-    JpegFile *self = jpeg_file_new(&source_ops, settings);
+    JpegFile *self = jpeg_file_new(&source_ops, context);
     if (!self)
         return error_oom(error);
 

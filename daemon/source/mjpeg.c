@@ -5,17 +5,9 @@
 #include <string.h>
 #include <sys/eventfd.h>
 
-#include "base/clock.h"
 #include "codec/jpeg-decode.h"
+#include "media/queue.h"
 #include "source/kinds.h"
-
-typedef struct Slot {
-    Buffer jpeg; /* completed */
-    JpegLayout layout;
-    int64_t captured;
-    ImageBuffer frame;
-    Image image; /* the frame's, or only a spec where the JPEG was just verified */
-} Slot;
 
 /* What the thread has to tell, besides frames. */
 typedef struct News {
@@ -27,30 +19,30 @@ typedef struct News {
 
 typedef struct MjpegSource {
     Source source;
-    HostMemory *memory;
     JpegRules rules;
+    FramePool *pool;
+    ImageMemory *images;
 
     pthread_t thread;
     bool running;
     int stop_fd;
-    News fresh; /* the thread's own, which `inner` counts into */
+    atomic_bool needs_pixels;
 
-    pthread_mutex_t inner_lock;
+    /* The thread's own. */
+    News fresh;  /* which `inner` counts into */
+    Buffer jpeg; /* completed; empty while there is nothing to decode */
+    JpegLayout layout;
+    int64_t captured;
+    HostMemory lender; /* see lend_pixels() */
+    Frame *decoded;
+
+    pthread_mutex_t inner_lock; /* covers the context's settings too */
     Source *inner;
 
-    pthread_mutex_t lock;
-    Slot slots[3], *filling, *ready, *taken;
-    bool is_ready, jpeg_suffices;
+    pthread_mutex_t lock; /* so that a frame comes with the counts of those before it */
+    FrameQueue queue;
     News news;
 } MjpegSource;
-
-static void swap_slots(Slot **a, Slot **b)
-{
-    Slot *first = *a;
-
-    *a = *b;
-    *b = first;
-}
 
 static void move_counters(SourceCounters *from, SourceCounters *to)
 {
@@ -84,85 +76,96 @@ static bool is_sound(MjpegSource *self, const Image *payload, JpegLayout *ret)
     return r >= 0;
 }
 
-static bool accept_payload(void *context, const Image *payload)
+static bool accept_payload(Source *source, const Image *payload)
 {
     JpegLayout layout;
 
-    return is_sound(context, payload, &layout);
+    return is_sound(CONTAINER_OF(source, MjpegSource, source), payload, &layout);
 }
 
-/* Leaves the slot's JPEG empty for a damaged frame. */
-static int copy_payload(MjpegSource *self, const Image *payload, Slot *slot, Error *error)
+/* Returns 1 if the source had a frame, sound or not. The driver has its buffer back before the
+ * decoding. */
+static int fetch(MjpegSource *self, Error *error)
 {
+    _cleanup_(frame_unrefp) Frame *payload = NULL;
     JpegLayout layout;
 
-    if (!is_sound(self, payload, &layout)) {
-        self->fresh.counters.damaged++;
-        return 0;
-    }
-
-    int r = buffer_reserve(&slot->jpeg, layout.end + JPEG_COMPLETION_SIZE, error);
-    if (r < 0)
-        return r;
-
-    slot->jpeg.size = jpeg_complete(payload->planes[0].data, &layout, slot->jpeg.data);
-    slot->layout = (JpegLayout){.end = slot->jpeg.size, .spec = layout.spec};
-    slot->captured = self->inner->captured;
-    return 0;
-}
-
-/* Returns 1 if the source had a frame. The driver has its buffer back before the decoding. */
-static int fetch(MjpegSource *self, Slot *slot, Error *error)
-{
-    const Image *payload;
-
-    slot->jpeg.size = 0;
-    int r = source_take(self->inner, &payload, error);
+    self->jpeg.size = 0;
+    int r = self->inner->ops->read(self->inner, true, &payload, error);
     if (r <= 0)
         return r;
 
-    r = copy_payload(self, payload, slot, error);
+    if (!is_sound(self, &payload->image, &layout)) {
+        self->fresh.counters.damaged++;
+        return 1;
+    }
+
+    r = buffer_reserve(&self->jpeg, layout.end + JPEG_COMPLETION_SIZE, error);
     if (r < 0)
         return r;
-    r = source_give_back(self->inner, error);
-    return r < 0 ? r : 1;
+
+    self->jpeg.size = jpeg_complete(payload->image.planes[0].data, &layout, self->jpeg.data);
+    self->layout = (JpegLayout){.end = self->jpeg.size, .spec = layout.spec};
+    self->captured = payload->stamp.captured;
+    return 1;
 }
 
-/* Empties the slot's JPEG if it is damaged. */
-static int decode(MjpegSource *self, Slot *slot, Error *error)
+/* Only jpeg_decode() knows the format and stride that it will write, and asks for so many bytes.
+ * They are those of a pool's frame, which becomes `decoded`. */
+static int lend_pixels(HostMemory *lender, size_t size, void **ret, Error *error)
 {
-    pthread_mutex_lock(&self->lock);
-    bool verify = self->jpeg_suffices;
-    pthread_mutex_unlock(&self->lock);
+    MjpegSource *self = CONTAINER_OF(lender, MjpegSource, lender);
+    ImageSpec block = {.format = &format_bgr3, .width = MAX_IMAGE_SIDE};
 
-    int r = verify ? jpeg_verify(slot->jpeg.data, &slot->layout, error)
-                   : jpeg_decode(slot->jpeg.data, &slot->layout, self->memory, &slot->frame, error);
-    slot->image = verify ? (Image){.spec = slot->layout.spec} : slot->frame.image;
+    block.height = (int)DIV_ROUND_UP(size, format_row_bytes(block.format, 0, block.width));
+    int r = frame_pool_get(self->pool, self->images, &block, &self->decoded, error);
+    if (r >= 0)
+        *ret = self->decoded->image.planes[0].data;
+    return r;
+}
+
+/* Gives no frame for a damaged JPEG. */
+static int decode(MjpegSource *self, Frame **ret, Error *error)
+{
+    ImageBuffer pixels = {.image.spec = self->layout.spec};
+
+    int r = atomic_load(&self->needs_pixels)
+                ? jpeg_decode(self->jpeg.data, &self->layout, &self->lender, &pixels, error)
+                : jpeg_verify(self->jpeg.data, &self->layout, error);
+    _cleanup_(frame_unrefp) Frame *frame = TAKE_PTR(self->decoded);
+
     self->fresh.counters.with_filler += r > 0;
+    if (r == -EBADMSG) {
+        note_damage(self, error);
+        self->fresh.counters.damaged++;
+        return 0;
+    }
+    if (r >= 0 && !frame)
+        r = frame_pool_get(self->pool, NULL, NULL, &frame, error);
     if (r < 0)
-        slot->jpeg.size = 0;
-    if (r != -EBADMSG)
-        return MIN(r, 0);
+        return r;
 
-    note_damage(self, error);
-    self->fresh.counters.damaged++;
+    Buffer spare = frame->bytes;
+    frame->bytes = self->jpeg;
+    self->jpeg = spare;
+    frame->image = pixels.image;
+    frame->stamp.captured = self->captured;
+    *ret = TAKE_PTR(frame);
     return 0;
 }
 
-static void hand_over(MjpegSource *self)
+/* Takes over the reference to `frame`, which may be NULL. */
+static void hand_over(MjpegSource *self, Frame *frame)
 {
-    bool has_frame = self->filling->jpeg.size > 0;
     News *fresh = &self->fresh;
 
-    if (!has_frame && !fresh->counters.damaged && !fresh->failure)
+    if (!frame && !fresh->counters.damaged && !fresh->failure)
         return;
 
     pthread_mutex_lock(&self->lock);
-    if (has_frame) {
-        fresh->counters.skipped += self->is_ready;
-        swap_slots(&self->filling, &self->ready);
-        self->is_ready = true;
-    }
+    if (frame)
+        fresh->counters.skipped += frame_queue_push(&self->queue, frame);
+    frame_unref(frame);
     move_counters(&fresh->counters, &self->news.counters);
     move_damage(fresh->damage, self->news.damage);
     if (fresh->failure) {
@@ -174,15 +177,13 @@ static void hand_over(MjpegSource *self)
 }
 
 /* Returns 1 where the source may hold another frame, which its descriptor need not show. */
-static int advance(MjpegSource *self, short events, Error *error)
+static int advance(MjpegSource *self, short events, Frame **ret, Error *error)
 {
-    Slot *slot = self->filling;
-
     pthread_mutex_lock(&self->inner_lock);
-    int fetched = fetch(self, slot, error);
+    int fetched = fetch(self, error);
     pthread_mutex_unlock(&self->inner_lock);
 
-    int r = slot->jpeg.size > 0 ? decode(self, slot, error) : 0;
+    int r = self->jpeg.size > 0 ? decode(self, ret, error) : 0;
     if (r < 0)
         return r;
     if (fetched == 0 && (events & (POLLERR | POLLNVAL)))
@@ -196,64 +197,47 @@ static void *run_decoder(void *argument)
 
     for (int r = 0; r >= 0;) {
         struct pollfd fds[] = {{self->stop_fd, POLLIN, 0}, source_pollfd(self->inner)};
+        Frame *frame = NULL;
 
         if (poll(fds, ELEMENTSOF(fds), r > 0 ? 0 : -1) < 0)
             continue;
         if (fds[0].revents)
             break;
 
-        r = advance(self, fds[1].revents, &self->fresh.error);
+        r = advance(self, fds[1].revents, &frame, &self->fresh.error);
         self->fresh.failure = MIN(r, 0);
-        hand_over(self);
+        hand_over(self, frame);
     }
     return NULL;
 }
 
-/* Called with the lock held. Leaves the descriptor readable while there is more to take. */
-static int take_news(MjpegSource *self, Error *error)
-{
-    Source *source = &self->source;
-    const Image *image = &self->ready->image;
-    eventfd_t count;
-
-    move_counters(&self->news.counters, source->counters);
-    move_damage(self->news.damage, source->damage);
-    self->jpeg_suffices = source->jpeg_suffices;
-
-    if (self->is_ready && !image_exists(image) && !source->jpeg_suffices) {
-        source->counters->skipped++;
-        self->is_ready = false;
-    }
-    source->size_is_guess &= !self->is_ready;
-    if (self->is_ready && !image_spec_equal(&image->spec, &source->spec)) {
-        source->spec = image->spec;
-        return 0;
-    }
-    if (!self->news.failure)
-        eventfd_read(source->fd, &count);
-    if (!self->is_ready && self->news.failure)
-        *error = self->news.error;
-    if (!self->is_ready)
-        return self->news.failure;
-
-    swap_slots(&self->ready, &self->taken);
-    self->is_ready = false;
-    return 1;
-}
-
-static int mjpeg_take(Source *source, const Image **ret, Error *error)
+/* A failure comes after the last frame, and keeps the descriptor readable. */
+static int mjpeg_read(Source *source, bool needs_pixels, Frame **ret, Error *error)
 {
     MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
+    eventfd_t count;
+
+    atomic_store(&self->needs_pixels, needs_pixels);
 
     pthread_mutex_lock(&self->lock);
-    int r = take_news(self, error);
+    _cleanup_(frame_unrefp) Frame *frame = frame_queue_pop(&self->queue);
+    int failure = self->news.failure;
+    source->context->damage[0] = '\0';
+    move_damage(self->news.damage, source->context->damage);
+    move_counters(&self->news.counters, source->counters);
+    if (failure)
+        *error = self->news.error;
+    else
+        eventfd_read(source->fd, &count);
     pthread_mutex_unlock(&self->lock);
-    if (r <= 0)
-        return r;
 
-    source->captured = self->taken->captured;
-    source->jpeg = &self->taken->jpeg;
-    *ret = &self->taken->image;
+    if (!frame)
+        return failure;
+    if (needs_pixels && !image_exists(&frame->image)) {
+        source->counters->skipped++;
+        return failure;
+    }
+    *ret = TAKE_PTR(frame);
     return 1;
 }
 
@@ -265,20 +249,19 @@ static void copy_description(MjpegSource *self)
     source->memory_path = self->inner->memory_path;
     source->raw_is_a_choice = self->inner->raw_is_a_choice;
     memcpy(source->name, self->inner->name, sizeof(source->name));
-    memcpy(source->warning, self->inner->warning, sizeof(source->warning));
     memcpy(source->problems, self->inner->problems, sizeof(source->problems));
 }
 
-static int mjpeg_start(Source *source, Error *error)
+static int mjpeg_start(Source *source, bool needs_pixels, Error *error)
 {
     MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
 
-    int r = source_start(self->inner, error);
+    int r = self->inner->ops->start(self->inner, true, error);
     if (r < 0)
         return r;
 
     copy_description(self);
-    self->jpeg_suffices = source->jpeg_suffices;
+    atomic_store(&self->needs_pixels, needs_pixels);
     r = -pthread_create(&self->thread, NULL, run_decoder, self);
     if (r < 0)
         return error_set_errno(error, r, "cannot start the JPEG decoder");
@@ -287,12 +270,13 @@ static int mjpeg_start(Source *source, Error *error)
     return 0;
 }
 
-static void mjpeg_update_controls(Source *source, const SourceSettings *previous)
+static void mjpeg_update(Source *source, const SourceSettings *next)
 {
     MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
 
     pthread_mutex_lock(&self->inner_lock);
-    source_update_controls(self->inner, previous);
+    if (self->inner->ops->update)
+        self->inner->ops->update(self->inner, next);
     copy_description(self);
     pthread_mutex_unlock(&self->inner_lock);
 }
@@ -304,29 +288,26 @@ static void mjpeg_free(Source *source)
     if (self->running) {
         eventfd_write(self->stop_fd, 1);
         pthread_join(self->thread, NULL);
-        source->counters->skipped += self->is_ready;
+        source->counters->skipped += !frame_queue_is_empty(&self->queue);
         move_counters(&self->news.counters, source->counters);
         move_counters(&self->fresh.counters, source->counters);
     }
 
-    source_free(self->inner);
-    for (size_t i = 0; i < ELEMENTSOF(self->slots); i++) {
-        buffer_done(&self->slots[i].jpeg);
-        image_buffer_done(&self->slots[i].frame);
-    }
+    self->inner->ops->free(self->inner);
+    frame_queue_done(&self->queue);
+    frame_pool_free(self->pool);
+    buffer_done(&self->jpeg);
     closep(&self->stop_fd);
     closep(&source->fd);
     free(self);
 }
 
-int mjpeg_source_wrap(Source **source, const SourceSettings *settings, HostMemory *memory,
-                      Error *error)
+int mjpeg_source_wrap(Source **source, Error *error)
 {
-    static const SourceOps source_ops = {.start = mjpeg_start,
-                                         .take = mjpeg_take,
-                                         .update_controls = mjpeg_update_controls,
-                                         .free = mjpeg_free};
+    static const SourceOps source_ops = {
+        .start = mjpeg_start, .read = mjpeg_read, .update = mjpeg_update, .free = mjpeg_free};
     Source *inner = *source;
+    SourceContext *context = inner->context;
 
     MjpegSource *self = malloc(sizeof(*self));
     if (!self)
@@ -334,27 +315,30 @@ int mjpeg_source_wrap(Source **source, const SourceSettings *settings, HostMemor
 
     *self = (MjpegSource){
         .source = {.ops = &source_ops,
+                   .context = context,
                    .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
                    .spec = source_expected_spec(&inner->spec),
                    .decodes_jpeg = true,
                    .size_is_guess = !inner->spec.width},
-        .memory = memory,
-        .rules = {inner->spec.width, inner->spec.height, settings->allow_missing_eoi},
+        .rules = {inner->spec.width, inner->spec.height, context->settings.allow_missing_eoi},
+        .pool = frame_pool_new(),
+        .images = context->backend ? &context->backend->input_images : &heap_images,
         .stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .lender = {.allocate = lend_pixels},
         .inner_lock = PTHREAD_MUTEX_INITIALIZER,
         .inner = inner,
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .filling = &self->slots[0],
-        .ready = &self->slots[1],
-        .taken = &self->slots[2],
     };
+    frame_queue_init(&self->queue, 1, -1);
     *source = &self->source;
+    if (!self->pool)
+        return error_oom(error);
     if (self->source.fd < 0 || self->stop_fd < 0)
         return error_set_errno(error, -errno, "cannot start the JPEG decoder");
 
     inner->counters = &self->fresh.counters;
-    inner->accept = accept_payload;
-    inner->accept_context = self;
+    context->accept = accept_payload;
+    context->decoder = &self->source;
     copy_description(self);
     return 0;
 }

@@ -5,6 +5,7 @@
 
 typedef struct PatternSource {
     Source source;
+    Frame lent;
     const Scene *scene;
     uint64_t periods;
     ImageBuffer backdrop, frame;
@@ -14,7 +15,7 @@ typedef struct PatternSource {
     Pipeline *converter;
 } PatternSource;
 
-static int pattern_take(Source *source, const Image **ret, Error *error)
+static int pattern_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     PatternSource *self = CONTAINER_OF(source, PatternSource, source);
     const Image *canvas = self->converter ? &self->canvas.image : &self->frame.image;
@@ -36,7 +37,7 @@ static int pattern_take(Source *source, const Image **ret, Error *error)
         if (r < 0)
             return r;
     }
-    *ret = &self->frame.image;
+    *ret = source_lend(&self->lent, &self->frame.image, NULL);
     return 1;
 }
 
@@ -62,11 +63,11 @@ static int prepare_converter(PatternSource *self, Error *error)
     return cpu_converter_new(drawn, self->source.spec.format, &self->converter, error);
 }
 
-int pattern_source_open(const SourceSettings *settings, HostMemory *memory, Source **ret,
-                        Error *error)
+int pattern_source_open(SourceContext *context, Source **ret, Error *error)
 {
     static const SourceOps source_ops = {
-        .start = source_start_timer, .take = pattern_take, .free = pattern_free};
+        .start = source_start_timer, .read = pattern_read, .free = pattern_free};
+    const SourceSettings *settings = &context->settings;
 
     PatternSource *self = calloc(1, sizeof(*self));
     if (!self)
@@ -75,6 +76,7 @@ int pattern_source_open(const SourceSettings *settings, HostMemory *memory, Sour
     Source *source = *ret = &self->source;
     *source = (Source){
         .ops = &source_ops,
+        .context = context,
         .fd = -1,
         .spec = source_expected_spec(&settings->spec),
         .stride = (size_t)settings->stride,
@@ -84,7 +86,7 @@ int pattern_source_open(const SourceSettings *settings, HostMemory *memory, Sour
     snprintf(source->name, sizeof(source->name), "the pattern %s", self->scene->name);
 
     const ImageSpec *spec = &source->spec;
-    int r = image_buffer_init(&self->frame, memory, spec, source->stride, error);
+    int r = image_buffer_init(&self->frame, context->memory, spec, source->stride, error);
     if (r < 0)
         return r;
 

@@ -7,6 +7,7 @@
 
 typedef struct PluginSource {
     Source source;
+    Frame lent;
     const PluginLibrary *library;
     DeviceStream *stream;
     void *state;
@@ -19,9 +20,9 @@ static PluginSource *plugin_of(Source *source)
     return CONTAINER_OF(source, PluginSource, source);
 }
 
-static int plugin_start(Source *source, Error *error)
+static int plugin_start(Source *source, bool needs_pixels, Error *error)
 {
-    return plugin_of(source)->is_timed ? source_start_timer(source, error) : 0;
+    return plugin_of(source)->is_timed ? source_start_timer(source, needs_pixels, error) : 0;
 }
 
 static int view_frame(PluginSource *self, const CamchainSourceFrame *frame, Error *error)
@@ -54,7 +55,20 @@ static int view_frame(PluginSource *self, const CamchainSourceFrame *frame, Erro
     return 0;
 }
 
-static int plugin_take(Source *source, const Image **ret, Error *error)
+static void give_back(PluginSource *self)
+{
+    if (self->holds_frame && self->library->source.release)
+        PLUGIN_CALL(self->library, self->library->source.release(self->state));
+    self->holds_frame = false;
+}
+
+/* The GPU is still the thread's, since it read the frame. */
+static void release_frame(Frame *frame)
+{
+    give_back(CONTAINER_OF(frame, PluginSource, lent));
+}
+
+static int plugin_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     PluginSource *self = plugin_of(source);
     char cause[CAMCHAIN_ERROR_SIZE] = "";
@@ -78,21 +92,10 @@ static int plugin_take(Source *source, const Image **ret, Error *error)
     if (r < 0 || !self->holds_frame)
         return r;
 
+    *ret = source_lend(&self->lent, &self->image, release_frame);
     if (frame.captured > 0)
-        source->captured = MIN(frame.captured, now_nsec());
-    *ret = &self->image;
+        self->lent.stamp.captured = MIN(frame.captured, now_nsec());
     return 1;
-}
-
-/* The GPU is still the thread's, since it took the frame. */
-static int plugin_give_back(Source *source, _unused_ Error *error)
-{
-    PluginSource *self = plugin_of(source);
-
-    if (self->holds_frame && self->library->source.release)
-        PLUGIN_CALL(self->library, self->library->source.release(self->state));
-    self->holds_frame = false;
-    return 0;
 }
 
 static void plugin_free(Source *source)
@@ -102,7 +105,7 @@ static void plugin_free(Source *source)
 
     closep(&source->fd);
     if (self->is_open) {
-        plugin_give_back(source, &unwanted);
+        give_back(self);
         self->stream->finish(self->stream, &unwanted);
         if (self->library->source.close)
             PLUGIN_CALL(self->library, self->library->source.close(self->state));
@@ -183,12 +186,12 @@ static int open_plugin(PluginSource *self, const SourceSettings *settings, Error
     return r < 0 ? r : adopt_pace(self, &setup, error);
 }
 
-int plugin_source_open(const SourceSettings *settings, Backend *backend, Source **ret, Error *error)
+int plugin_source_open(SourceContext *context, Source **ret, Error *error)
 {
-    static const SourceOps source_ops = {.start = plugin_start,
-                                         .take = plugin_take,
-                                         .give_back = plugin_give_back,
-                                         .free = plugin_free};
+    static const SourceOps source_ops = {
+        .start = plugin_start, .read = plugin_read, .free = plugin_free};
+    const SourceSettings *settings = &context->settings;
+    Backend *backend = context->backend;
 
     if (!backend || !backend->new_stream)
         return error_set(error, -ENODEV, "the plug-in %s waits for the GPU", settings->plugin);
@@ -198,7 +201,7 @@ int plugin_source_open(const SourceSettings *settings, Backend *backend, Source 
         return error_oom(error);
 
     Source *source = *ret = &self->source;
-    *source = (Source){.ops = &source_ops, .fd = -1};
+    *source = (Source){.ops = &source_ops, .context = context, .fd = -1};
     snprintf(source->name, sizeof(source->name), "the plug-in %s", settings->plugin);
     self->library = settings->library;
 

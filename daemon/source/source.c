@@ -6,8 +6,12 @@
 #include <sys/timerfd.h>
 
 #include "base/clock.h"
+#include "base/hash.h"
+#include "base/log.h"
 #include "base/video-node.h"
 #include "source/kinds.h"
+
+#define DAMAGE_LOG_INTERVAL (60 * NSEC_PER_SEC)
 
 /* Zeroed where there is no file. */
 static struct stat look_at_file(const SourceSettings *settings)
@@ -18,31 +22,49 @@ static struct stat look_at_file(const SourceSettings *settings)
                                                                                : (struct stat){0};
 }
 
-static SourceOpen *file_opener(const SourceSettings *settings, const struct stat *file)
+static SourceOpen *find_opener(const SourceSettings *settings, const struct stat *file)
 {
+    if (settings->kind == SOURCE_DEVICE)
+        return device_source_open;
+    if (settings->kind == SOURCE_PLUGIN)
+        return plugin_source_open;
+    if (settings->kind == SOURCE_PATTERN)
+        return pattern_source_open;
     if (settings->spec.format == &format_mjpg)
         return S_ISFIFO(file->st_mode) ? jpeg_fifo_source_open : jpeg_file_source_open;
     return S_ISFIFO(file->st_mode) ? fifo_source_open : file_source_open;
+}
+
+static void context_free(SourceContext *context)
+{
+    if (context)
+        backend_unref(context->backend);
+    free(context);
 }
 
 int source_open(const SourceSettings *settings, Backend *backend, SourceCounters *counters,
                 ControlHistory *history, Source **ret, Error *error)
 {
     _cleanup_(source_freep) Source *source = NULL;
-    HostMemory *memory = backend ? backend->memory : &heap_memory;
     struct stat file = look_at_file(settings);
-    int r;
 
-    if (settings->kind == SOURCE_DEVICE)
-        r = device_source_open(settings, memory, history, &source, error);
-    else if (settings->kind == SOURCE_PLUGIN)
-        r = plugin_source_open(settings, backend, &source, error);
-    else if (settings->kind == SOURCE_PATTERN)
-        r = pattern_source_open(settings, memory, &source, error);
-    else
-        r = file_opener(settings, &file)(settings, memory, &source, error);
+    SourceContext *context = malloc(sizeof(*context));
+    if (!context)
+        return error_oom(error);
+
+    *context = (SourceContext){
+        .settings = *settings,
+        .backend = backend_ref(backend),
+        .memory = backend ? backend->memory : &heap_memory,
+        .history = history,
+    };
+    int r = find_opener(settings, &file)(context, &source, error);
+    if (!source) {
+        context_free(context);
+        return r;
+    }
     if (r >= 0 && source->spec.format == &format_mjpg)
-        r = mjpeg_source_wrap(&source, settings, memory, error);
+        r = mjpeg_source_wrap(&source, error);
     if (r < 0)
         return r;
 
@@ -52,34 +74,93 @@ int source_open(const SourceSettings *settings, Backend *backend, SourceCounters
     return 0;
 }
 
-int source_start(Source *source, Error *error)
+static void flush_warning(SourceContext *context)
 {
-    return source->ops->start ? source->ops->start(source, error) : 0;
+    if (context && context->warning[0]) {
+        log_warning("%s", context->warning);
+        context->warning[0] = '\0';
+    }
 }
 
-int source_take(Source *source, const Image **ret, Error *error)
+int source_start(Source *source, bool needs_pixels, Error *error)
 {
-    source->captured = now_nsec();
-    return source->ops->take(source, ret, error);
+    SourceContext *context = source->context;
+
+    int r = source->ops->start ? source->ops->start(source, needs_pixels, error) : 0;
+    if (r < 0 || !context)
+        return r;
+
+    uint64_t hash = hash_text(HASH_START, context->warning);
+    if (hash == source->counters->warned)
+        context->warning[0] = '\0';
+    source->counters->warned = hash;
+    flush_warning(context);
+    return 0;
 }
 
-int source_give_back(Source *source, Error *error)
+static void log_damage(const Source *source)
 {
-    return source->ops->give_back ? source->ops->give_back(source, error) : 0;
+    const char *cause = source->context ? source->context->damage : "";
+
+    if (now_nsec() < source->counters->damage_log_due)
+        return;
+
+    source->counters->damage_log_due = now_nsec() + DAMAGE_LOG_INTERVAL;
+    if (cause[0])
+        log_warning("dropped a damaged frame: %s; further ones are only counted for a minute",
+                    cause);
+    else
+        log_warning("dropped a short or damaged frame; further ones are only counted");
 }
 
-void source_meter(Source *source, const Image *image, const Develop *develop)
+int source_read(Source *source, bool needs_pixels, Frame **ret, Error *error)
 {
-    source->warning[0] = '\0';
+    uint64_t damaged = source->counters->damaged;
+
+    int r = source->ops->read(source, needs_pixels, ret, error);
+    if (source->counters->damaged > damaged)
+        log_damage(source);
+    if (r <= 0)
+        return r;
+
+    source->spec = (*ret)->image.spec;
+    source->size_is_guess = false;
+    source->counters->warned = 0;
+    return 1;
+}
+
+void source_meter(Source *source, Frame *frame, const Develop *develop)
+{
     if (source->ops->meter)
-        source->ops->meter(source, image, develop);
+        source->ops->meter(source, frame, develop);
+    flush_warning(source->context);
 }
 
-void source_update_controls(Source *source, const SourceSettings *previous)
+void source_update(Source *source, const SourceSettings *next)
 {
-    source->warning[0] = '\0';
-    if (source->ops->update_controls)
-        source->ops->update_controls(source, previous);
+    SourceContext *context = source->context;
+    char for_start[WARNING_SIZE];
+
+    if (context) {
+        memcpy(for_start, context->warning, WARNING_SIZE);
+        context->warning[0] = '\0';
+    }
+    if (source->ops->update)
+        source->ops->update(source, next);
+    flush_warning(context);
+    if (context)
+        memcpy(context->warning, for_start, WARNING_SIZE);
+}
+
+void source_restore_controls(Source *source)
+{
+    if (!source->context)
+        return;
+
+    SourceSettings bare = source->context->settings;
+    bare.n_controls = 0;
+    bare.exposure = EXPOSURE_MANUAL;
+    source_update(source, &bare);
 }
 
 bool source_is_outdated(const Source *source, const SourceSettings *settings)
@@ -111,8 +192,12 @@ Phrase source_mismatch(const Source *source, const SourceSettings *settings)
 
 void source_free(Source *source)
 {
-    if (source)
-        source->ops->free(source);
+    if (!source)
+        return;
+
+    SourceContext *context = source->context;
+    source->ops->free(source);
+    context_free(context);
 }
 
 ImageSpec source_native_spec(const Source *source)
@@ -142,19 +227,30 @@ void source_describe(const Source *source, FILE *file)
         fprintf(file, ", memory %s", source->memory_path);
 }
 
+static void keep_frame(_unused_ Frame *frame)
+{
+}
+
+Frame *source_lend(Frame *frame, const Image *image, void (*release)(Frame *frame))
+{
+    *frame =
+        (Frame){.image = *image, .stamp.captured = now_nsec(), .release = release ?: keep_frame};
+    return frame_ref(frame);
+}
+
 void source_warn(Source *source, const char *format, ...)
 {
-    char text[sizeof(source->warning)];
-    size_t used = strlen(source->warning);
+    char text[WARNING_SIZE], *warning = source->context->warning;
+    size_t used = strlen(warning);
     va_list arguments;
 
     va_start(arguments, format);
     vsnprintf(text, sizeof(text), format, arguments);
     va_end(arguments);
 
-    size_t room = sizeof(source->warning) - used;
-    if (snprintf(source->warning + used, room, "%s%s", used ? "; " : "", text) >= (int)room)
-        memcpy(source->warning + sizeof(source->warning) - sizeof("..."), "...", sizeof("..."));
+    size_t room = WARNING_SIZE - used;
+    if (snprintf(warning + used, room, "%s%s", used ? "; " : "", text) >= (int)room)
+        memcpy(warning + WARNING_SIZE - sizeof("..."), "...", sizeof("..."));
 }
 
 void source_set_problem(Source *source, SourceProblem problem, const char *format, ...)
@@ -167,7 +263,7 @@ void source_set_problem(Source *source, SourceProblem problem, const char *forma
     source_warn(source, "%s", source->problems[problem]);
 }
 
-int source_start_timer(Source *source, Error *error)
+int source_start_timer(Source *source, _unused_ bool needs_pixels, Error *error)
 {
     int64_t period = (int64_t)((double)NSEC_PER_SEC / source->fps);
     struct itimerspec schedule = {

@@ -1,19 +1,18 @@
-/* Where frames come from. A source logs nothing and never waits for a frame: its user polls it.
- * After any failure it is only good for freeing. */
+/* Where frames come from. A source never waits for a frame: its user polls it, and makes every call
+ * on one thread. It logs its warnings and damaged frames, and returns its failures, after any of
+ * which it is only good for freeing. */
 #pragma once
 
 #include <poll.h>
 #include <sys/stat.h>
 
-#include "base/buffer.h"
 #include "base/words.h"
 #include "compiler/backend.h"
 #include "media/develop.h"
-#include "media/image-buffer.h"
+#include "media/frame.h"
 #include "source/history.h"
 #include "source/settings.h"
 
-#define DAMAGE_SIZE 256
 /* A camera may take so long over its first frame. */
 #define FIRST_FRAME_SECONDS 10
 
@@ -24,6 +23,10 @@ typedef struct SourceCounters {
     uint64_t missed;  /* gaps in the driver's sequence numbers */
 
     uint64_t with_filler; /* JPEGs that had stray bytes, but decoded */
+
+    /* So that a camera which fails after every start does not fill the log. */
+    uint64_t warned; /* a hash of what source_start() has logged since the last frame, or 0 */
+    int64_t damage_log_due;
 } SourceCounters;
 
 /* What can keep a source that gives frames from working as configured, besides its mode and its
@@ -36,78 +39,76 @@ typedef enum SourceProblem {
 
 typedef struct Source Source;
 
+/* Each does the work of the function of its name, below. Only `read` and `free` are required. */
 typedef struct SourceOps {
-    int (*start)(Source *source, Error *error); /* optional */
-    int (*take)(Source *source, const Image **ret, Error *error);
-    int (*give_back)(Source *source, Error *error);                            /* optional */
-    void (*update_controls)(Source *source, const SourceSettings *previous);   /* optional */
-    void (*meter)(Source *source, const Image *image, const Develop *develop); /* optional */
+    int (*start)(Source *source, bool needs_pixels, Error *error);
+    int (*read)(Source *source, bool needs_pixels, Frame **ret, Error *error);
+    void (*update)(Source *source, const SourceSettings *next);
+    void (*meter)(Source *source, Frame *frame, const Develop *develop);
     void (*free)(Source *source);
 } SourceOps;
 
+/* Its user only reads it. A source that source_open() does not make needs `ops`, `counters`, `fd`,
+ * `spec` and `name`; the rest may be zero. */
 struct Source {
     const SourceOps *ops;
+    struct SourceContext *context; /* private to source_open()'s kinds */
     SourceCounters *counters;
-    int fd;          /* readable when source_take() has work; source_take() may replace it */
+    int fd;          /* readable when source_read() has work; source_read() may replace it */
     bool has_events; /* POLLPRI is such work too */
 
     ImageSpec spec;
-    size_t stride;    /* 0 for tight rows */
-    double fps;       /* 0 where unknown */
-    int64_t captured; /* when the frame that was last taken was, as now_nsec() */
+    size_t stride; /* 0 for tight rows */
+    double fps;    /* 0 where unknown */
 
     struct stat file; /* of a file or FIFO, when it was opened */
 
     bool raw_is_a_choice; /* the opposite `prefers_raw` would give it another format */
 
-    /* A device that captures JPEG has `spec.format == &format_mjpg`. The first plane of its images
-     * is one row: the payload, never empty. If `accept` is set, it is asked about each frame, from
-     * the oldest on, so that the newest valid one wins; a refused frame counts as damaged. */
-    bool (*accept)(void *context, const Image *image);
-    void *accept_context;
-
-    /* source_open() puts a decoder around such a source. Its `spec` is then a guess, which the user
-     * may better, until a frame comes. */
+    /* Until a frame comes, the `spec` of such a source is a guess, which the user may better. */
     bool decodes_jpeg;
-    bool size_is_guess;       /* too, as for a FIFO without a configured size */
-    bool jpeg_suffices;       /* set by a user that can do with images that have no planes */
-    const Buffer *jpeg;       /* the frame that was last taken, fit for any decoder; or NULL */
-    char damage[DAMAGE_SIZE]; /* the cause of the last damaged frame, until the user empties it */
+    bool size_is_guess; /* too, as for a FIFO without a configured size */
 
-    char name[PATH_MAX + 64]; /* for people */
-    const char *memory_path;  /* how a started device captures, else NULL */
-    char warning[1024];       /* where the source differs from its settings; may be empty */
+    char name[PATH_MAX + 64];              /* for people */
+    const char *memory_path;               /* how a started device captures, else NULL */
     char problems[N_SOURCE_PROBLEMS][256]; /* each may be empty */
 };
 
 /* Settles the format, sets the controls and restores those in `history` that `settings` lack; one
- * that cannot be set is a warning, and a fault in `history`. `backend` may be NULL. All four must
- * outlive the source. */
+ * that cannot be set is a warning, and a fault in `history`. It copies `settings` and takes a
+ * reference to `backend`, which may be NULL. `counters` and `history` must outlive it. */
 int source_open(const SourceSettings *settings, Backend *backend, SourceCounters *counters,
                 ControlHistory *history, Source **ret, Error *error);
 
-/* Lets frames flow. Apart from source_open(), so that none grows old while a chain is compiled. */
-int source_start(Source *source, Error *error);
+/* Lets frames flow, and logs the warnings so far. Apart from source_open(), so that no frame grows
+ * old while a chain is compiled. */
+int source_start(Source *source, bool needs_pixels, Error *error);
 
 static inline struct pollfd source_pollfd(const Source *source)
 {
     return (struct pollfd){source->fd, source->has_events ? POLLIN | POLLPRI : POLLIN, 0};
 }
 
-/* Returns 1 and the newest valid frame, or 0 if there is none yet. Allocates nothing. The frame
- * must be given back before the next poll. Before a frame with another spec, one call changes
- * `spec` and returns 0. */
-int source_take(Source *source, const Image **ret, Error *error);
-int source_give_back(Source *source, Error *error);
+/* Returns 1 and a reference to the newest valid frame, or 0 if there is none yet. `spec` follows
+ * the frame's. Its stamp has the time of capture, and the caller may set the rest.
+ *
+ * With `decodes_jpeg`, the frame has its JPEG in `bytes`, fit for any decoder, and may lack planes
+ * unless `needs_pixels`; any thread may hold it for any time. Every other frame is to be dropped on
+ * this thread, before the next source_read() or source_free(). That returns it to its driver or
+ * plug-in, and the next source_read() reports a failure to do so. */
+int source_read(Source *source, bool needs_pixels, Frame **ret, Error *error);
 
-/* Lets a device measure the frame that was taken, to steer its exposure and to notice samples that
- * overflow. Afterwards `warning` holds only what this call has to say. */
-void source_meter(Source *source, const Image *image, const Develop *develop);
+/* Call once for each frame, before the chain runs. A device measures it to steer its exposure and
+ * to find its shift, which it corrects in the frame's spec and in its own. */
+void source_meter(Source *source, Frame *frame, const Develop *develop);
 
-/* For a source whose settings have been overwritten with ones for the same stream: sets the
- * controls that differ from `previous` or were refused, and restores removed ones, and starts or
- * stops auto exposure. Afterwards `warning` holds only what went wrong in this call. */
-void source_update_controls(Source *source, const SourceSettings *previous);
+/* Takes any settings for the same stream. Sets the controls that differ or were refused, restores
+ * removed ones, and starts or stops auto exposure. Where there is none of that, it does nothing. */
+void source_update(Source *source, const SourceSettings *next);
+
+/* Returns every control that the config has set to its earlier value. Afterwards the source is only
+ * good for freeing. */
+void source_restore_controls(Source *source);
 
 /* Refuses, with its line, a control that the device lacks or a value that it does not take.
  * `current` are the settings that it streams with, or NULL for another mode. Where the mode

@@ -66,7 +66,7 @@ static void warn_of_overflow(Device *device, const Image *image, const Develop *
 }
 
 /* A shift that the config sets is left to it. */
-static void inspect_samples(Device *device, const Image *image, const Develop *develop)
+static void inspect_samples(Device *device, Image *image, const Develop *develop)
 {
     int shift = develop_shift(develop, &image->spec), found = meter_find_shift(image, develop);
 
@@ -76,7 +76,7 @@ static void inspect_samples(Device *device, const Image *image, const Develop *d
     if (found < 0) {
         warn_of_overflow(device, image, develop);
     } else if (!develop->shift.count) {
-        device->found_shift = found;
+        device->source.spec.shift = image->spec.shift = found;
     } else {
         device->overflowing_shift = shift;
         source_set_problem(
@@ -88,9 +88,10 @@ static void inspect_samples(Device *device, const Image *image, const Develop *d
     }
 }
 
-void device_meter(Source *source, const Image *image, const Develop *develop)
+void device_meter(Source *source, Frame *frame, const Develop *develop)
 {
     Device *device = CONTAINER_OF(source, Device, source);
+    Image *image = &frame->image;
 
     if (develop_shift(develop, &image->spec) != device->overflowing_shift &&
         device->frames_to_inspection-- == 0) {

@@ -295,7 +295,6 @@ static int adopt_spec(Device *device, const DriverFormat *given, Error *error)
         adopt_colours(device, given);
     if (device->is_tegra)
         spec->shift = tegra_shift(&device->identity, spec->format);
-    device->found_shift = spec->shift;
     if (device->access == ACCESS_CONVERTED)
         source_warn(&device->source,
                     "camchain reads none of the camera's formats (%s), so libv4l2 converts each "

@@ -262,11 +262,11 @@ static int dequeue_buffer(Device *device, BufferMessage *ret, Error *error)
 
 static bool view_if_valid(const Device *device, const BufferMessage *filled, Image *ret)
 {
-    const Source *source = &device->source;
+    const SourceContext *context = device->source.context;
 
     return !(filled->buffer.flags & V4L2_BUF_FLAG_ERROR) &&
            device_view(device, filled->buffer.index, filled->planes, ret) &&
-           (!source->accept || source->accept(source->accept_context, ret));
+           (!context->accept || context->accept(context->decoder, ret));
 }
 
 /* Tegra's stamps claim to be monotonic, but come from another clock, which may be close to ours. */
@@ -281,19 +281,28 @@ static int64_t capture_time(const Device *device, const struct v4l2_buffer *buff
     return monotonic && stamp <= now && now - stamp < NSEC_PER_SEC ? stamp : now;
 }
 
-int device_take(Source *source, const Image **ret, Error *error)
+static void requeue(Frame *frame)
+{
+    Device *device = CONTAINER_OF(frame, Device, lent);
+
+    device->requeue_failure = queue_buffer(device, device->taken, &device->requeue_error);
+}
+
+int device_read(Source *source, _unused_ bool needs_pixels, Frame **ret, Error *error)
 {
     Device *device = CONTAINER_OF(source, Device, source);
+    int64_t captured = 0;
     bool found = false;
+    Image newest;
+
+    if (device->requeue_failure < 0) {
+        *error = device->requeue_error;
+        return device->requeue_failure;
+    }
 
     int r = device_check_signal(device, error);
     if (r < 0)
         return r;
-
-    if (source->spec.shift != device->found_shift) {
-        source->spec.shift = device->found_shift;
-        return 0;
-    }
 
     /* Bounded, since a driver may hand a buffer back as soon as it is queued. */
     for (unsigned i = 0; i < device->n_buffers; i++) {
@@ -308,10 +317,10 @@ int device_take(Source *source, const Image **ret, Error *error)
 
         if (view_if_valid(device, &filled, &image)) {
             source->counters->skipped += found;
-            r = found ? device_give_back(source, error) : 0;
+            r = found ? queue_buffer(device, device->taken, error) : 0;
             device->taken = filled.buffer.index;
-            device->image = image;
-            source->captured = capture_time(device, &filled.buffer);
+            newest = image;
+            captured = capture_time(device, &filled.buffer);
             found = true;
         } else {
             source->counters->damaged++;
@@ -323,13 +332,7 @@ int device_take(Source *source, const Image **ret, Error *error)
     if (!found)
         return 0;
 
-    *ret = &device->image;
+    *ret = source_lend(&device->lent, &newest, requeue);
+    device->lent.stamp.captured = captured;
     return 1;
-}
-
-int device_give_back(Source *source, Error *error)
-{
-    const Device *device = CONTAINER_OF(source, Device, source);
-
-    return queue_buffer(device, device->taken, error);
 }

@@ -1,12 +1,11 @@
 #include "source/v4l2/device.h"
 
 #include <libv4l2.h>
-#include <pthread.h>
 
+#include "base/clock.h"
 #include "source/v4l2/device-tegra.h"
 
-/* libv4l2 guards only part of the changes to its table of descriptors. */
-static pthread_mutex_t libv4l2_table = PTHREAD_MUTEX_INITIALIZER;
+#define MAX_TABLE_HOLD NSEC_PER_SEC
 
 int device_ioctl(const Device *device, unsigned long request, void *argument)
 {
@@ -64,19 +63,42 @@ static bool suits_libv4l2(const struct v4l2_capability *node)
     return video_capabilities(node) & V4L2_CAP_VIDEO_CAPTURE && !tegra_drives(node);
 }
 
+/* libv4l2 guards only part of the changes to its table of descriptors, and calls the driver between
+ * them. So this is a lock that expires: a thread that holds it for long hangs in its driver, and
+ * must not stop other cameras. The value is when it was taken, or 0. */
+static _Atomic int64_t table_lock;
+
+static int64_t lock_table(void)
+{
+    for (;; usleep(1000)) {
+        int64_t taken = atomic_load(&table_lock), now = now_nsec();
+
+        if ((!taken || now - taken >= MAX_TABLE_HOLD) &&
+            atomic_compare_exchange_strong(&table_lock, &taken, now))
+            return now;
+    }
+}
+
+static void unlock_table(int64_t taken)
+{
+    atomic_compare_exchange_strong(&table_lock, &taken, 0);
+}
+
 static int give_to_libv4l2(int fd, int flags)
 {
-    pthread_mutex_lock(&libv4l2_table);
+    int64_t taken = lock_table();
     int r = v4l2_fd_open(fd, flags) < 0 ? -errno : 0;
-    pthread_mutex_unlock(&libv4l2_table);
+
+    unlock_table(taken);
     return r;
 }
 
 static void close_in_libv4l2(int fd)
 {
-    pthread_mutex_lock(&libv4l2_table);
+    int64_t taken = lock_table();
+
     v4l2_close(fd);
-    pthread_mutex_unlock(&libv4l2_table);
+    unlock_table(taken);
 }
 
 bool device_is_convertible(const char *path, const struct v4l2_capability *node)
@@ -143,7 +165,7 @@ static int open_node(Device *device, Error *error)
     return 0;
 }
 
-static int start(Source *source, Error *error)
+static int start(Source *source, _unused_ bool needs_pixels, Error *error)
 {
     Device *device = CONTAINER_OF(source, Device, source);
 
@@ -158,12 +180,18 @@ static int start(Source *source, Error *error)
     return 0;
 }
 
-static void update_controls(Source *source, const SourceSettings *previous)
+static void update(Source *source, const SourceSettings *next)
 {
     Device *device = CONTAINER_OF(source, Device, source);
+    SourceSettings previous = *device->settings;
+
+    source->context->settings = *next;
+    if (source_settings_same_controls(&previous, next) && previous.exposure == next->exposure &&
+        !history_has_refusal(device->history))
+        return;
 
     exposure_stop(&device->exposure);
-    device_update_controls(device, previous);
+    device_update_controls(device, &previous);
     if (!device->buffer_type)
         return;
 
@@ -185,14 +213,12 @@ static void device_free(Source *source)
     free(device);
 }
 
-int device_source_open(const SourceSettings *settings, HostMemory *memory, ControlHistory *history,
-                       Source **ret, Error *error)
+int device_source_open(SourceContext *context, Source **ret, Error *error)
 {
     static const SourceOps source_ops = {
         .start = start,
-        .take = device_take,
-        .give_back = device_give_back,
-        .update_controls = update_controls,
+        .read = device_read,
+        .update = update,
         .meter = device_meter,
         .free = device_free,
     };
@@ -202,10 +228,10 @@ int device_source_open(const SourceSettings *settings, HostMemory *memory, Contr
         return error_oom(error);
 
     *device = (Device){
-        .source = {.ops = &source_ops, .fd = -1},
-        .settings = settings,
-        .memory = memory,
-        .history = history,
+        .source = {.ops = &source_ops, .context = context, .fd = -1},
+        .settings = &context->settings,
+        .memory = context->memory,
+        .history = context->history,
         .overflowing_shift = -1,
     };
     *ret = &device->source;
@@ -214,7 +240,7 @@ int device_source_open(const SourceSettings *settings, HostMemory *memory, Contr
     if (r < 0)
         return r;
 
-    history_attach(history, device->source.name);
+    history_attach(device->history, device->source.name);
     r = device_follow_signal(device, error);
     return r < 0 ? r : device_negotiate(device, error);
 }

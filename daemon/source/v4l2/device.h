@@ -38,7 +38,7 @@ typedef enum DeviceAccess {
 
 typedef struct Device {
     Source source;
-    const SourceSettings *settings;
+    const SourceSettings *settings; /* these three are the context's */
     HostMemory *memory;
     ControlHistory *history;
     struct v4l2_capability identity;
@@ -57,13 +57,14 @@ typedef struct Device {
     BufferPart buffers[VIDEO_MAX_FRAME][MAX_PLANES];
     uint32_t next_sequence;
 
-    unsigned taken; /* the buffer that `image` shows */
-    Image image;
+    Frame lent;
+    unsigned taken;      /* the buffer that it shows */
+    int requeue_failure; /* of that buffer, for the next device_read() */
+    Error requeue_error;
 
     Exposure exposure;
     unsigned frames_to_inspection; /* for samples that overflow */
     int overflowing_shift;         /* that was last warned of, or -1 */
-    int found_shift;               /* by that inspection; device_take() puts it in the spec */
 } Device;
 
 static inline bool device_is_multiplanar(const Device *device)
@@ -112,12 +113,11 @@ void device_set_values(Device *device);
 void device_update_controls(Device *device, const SourceSettings *previous);
 
 int device_start(Device *device, Error *error);
-int device_take(Source *source, const Image **ret, Error *error);
-int device_give_back(Source *source, Error *error);
+int device_read(Source *source, bool needs_pixels, Frame **ret, Error *error);
 
 /* Undoes any part of device_start(), also after an unplug. */
 void device_stop(Device *device);
 
 /* Starts auto exposure if it is configured, or warns of why it cannot. */
 void device_start_exposure(Device *device);
-void device_meter(Source *source, const Image *image, const Develop *develop);
+void device_meter(Source *source, Frame *frame, const Develop *develop);
