@@ -9,7 +9,14 @@
 #define OUTLIER_SHARE 1000
 #define WORD_BITS 16
 
-typedef struct ListLength {
+#define FRAMES_PER_INSPECTION 30
+#define AGREEING_FRAMES 3
+/* Fewer zeros below the samples, or more levels, are as likely a sensor that has fewer bits than
+ * its format. */
+#define MIN_DARK_SHIFT 4
+#define MAX_DARK_LEVELS 128
+
+typedef struct Tally {
     const Image *image;
     int shift, black, ceiling;
     bool mono;
@@ -17,60 +24,59 @@ typedef struct ListLength {
     uint16_t samples[GRID_COLUMNS * GRID_ROWS * MAX_CELL_SAMPLES];
     int n_samples, n_clipped;
     int64_t total, sums[3], counts[3];
-    bool overflows, truncates;
-} ListLength;
+    bool overflows;
+} Tally;
 
-static int read_sample(ListLength *length, int component, int x, int y)
+static int read_sample(Tally *tally, int component, int x, int y)
 {
-    const PixelFormat *format = length->image->spec.format;
-    const Plane *plane = &length->image->planes[format->components[component].plane];
+    const PixelFormat *format = tally->image->spec.format;
+    const Plane *plane = &tally->image->planes[format->components[component].plane];
     int word = (int)raw_read(plane_row(plane, y), x, format->sample);
-    int sample = word >> length->shift, dropped = word - (sample << length->shift);
+    int sample = word >> tally->shift;
 
-    length->truncates |= dropped && dropped != word >> format->bits;
-    length->overflows |= sample > length->ceiling;
+    tally->overflows |= sample > tally->ceiling;
     /* Some sensors clip a few steps short of their range. */
-    length->n_clipped += sample >= length->ceiling - length->ceiling / 128;
-    sample = MIN(sample, length->ceiling);
-    length->samples[length->n_samples++] = (uint16_t)sample;
-    length->total += sample;
+    tally->n_clipped += sample >= tally->ceiling - tally->ceiling / 128;
+    sample = MIN(sample, tally->ceiling);
+    tally->samples[tally->n_samples++] = (uint16_t)sample;
+    tally->total += sample;
     return sample;
 }
 
 /* A cell with a clipped sample has lost its colour, and no sample has less light than none. */
-static void read_cell(ListLength *length, int left, int top)
+static void read_cell(Tally *tally, int left, int top)
 {
-    const ImageSpec *spec = &length->image->spec;
+    const ImageSpec *spec = &tally->image->spec;
     const PixelFormat *format = spec->format;
-    int sums[3] = {0}, counts[3] = {0}, n_clipped = length->n_clipped;
+    int sums[3] = {0}, counts[3] = {0}, n_clipped = tally->n_clipped;
 
     for (int y = top; y < MIN(top + 2, spec->height); y++)
         for (int x = left; x < MIN(left + 2, spec->width); x++)
             for (int c = 0; c < format_components(format); c++) {
-                int channel = length->mono ? c : raw_channel(format, c, x, y);
-                int sample = read_sample(length, c, x, y);
+                int channel = tally->mono ? c : raw_channel(format, c, x, y);
+                int sample = read_sample(tally, c, x, y);
 
-                sums[channel] += MAX(sample, length->black);
+                sums[channel] += MAX(sample, tally->black);
                 counts[channel]++;
             }
 
-    for (int c = 0; c < 3 && length->n_clipped == n_clipped; c++) {
-        length->sums[c] += sums[counts[c] ? c : 0];
-        length->counts[c] += counts[counts[c] ? c : 0];
+    for (int c = 0; c < 3 && tally->n_clipped == n_clipped; c++) {
+        tally->sums[c] += sums[counts[c] ? c : 0];
+        tally->counts[c] += counts[counts[c] ? c : 0];
     }
 }
 
 /* The sample that `rank` others lie below, found a byte at a time. */
-static int ranked_sample(const ListLength *length, int rank)
+static int ranked_sample(const Tally *tally, int rank)
 {
     int found = 0;
 
     for (int shift = 8; shift >= 0; shift -= 8) {
         int histogram[256] = {0}, byte = 0;
 
-        for (int i = 0; i < length->n_samples; i++)
-            if (length->samples[i] >> (shift + 8) == found)
-                histogram[length->samples[i] >> shift & 255]++;
+        for (int i = 0; i < tally->n_samples; i++)
+            if (tally->samples[i] >> (shift + 8) == found)
+                histogram[tally->samples[i] >> shift & 255]++;
         for (; rank >= histogram[byte]; byte++)
             rank -= histogram[byte];
         found = found << 8 | byte;
@@ -78,21 +84,21 @@ static int ranked_sample(const ListLength *length, int rank)
     return found;
 }
 
-static void read_grid(ListLength *length)
+static void read_grid(Tally *tally)
 {
-    int across = DIV_ROUND_UP(length->image->spec.width, 2);
-    int down = DIV_ROUND_UP(length->image->spec.height, 2);
+    int across = DIV_ROUND_UP(tally->image->spec.width, 2);
+    int down = DIV_ROUND_UP(tally->image->spec.height, 2);
     int n_columns = MIN(across, GRID_COLUMNS), n_rows = MIN(down, GRID_ROWS);
 
     for (int row = 0; row < n_rows; row++)
         for (int column = 0; column < n_columns; column++)
-            read_cell(length, (2 * column + 1) * across / (2 * n_columns) * 2,
+            read_cell(tally, (2 * column + 1) * across / (2 * n_columns) * 2,
                       (2 * row + 1) * down / (2 * n_rows) * 2);
 }
 
 Metering meter_read(const Image *image, const Develop *develop)
 {
-    ListLength length = {
+    Tally tally = {
         .image = image,
         .shift = develop_shift(develop, &image->spec),
         .black = (int)develop_black(develop, &image->spec),
@@ -100,41 +106,144 @@ Metering meter_read(const Image *image, const Develop *develop)
         .mono = develop->mono,
     };
 
-    read_grid(&length);
+    read_grid(&tally);
 
-    int n_outliers = length.n_samples / OUTLIER_SHARE;
+    int n_outliers = tally.n_samples / OUTLIER_SHARE;
     Metering metering = {
-        .mean = (double)length.total / length.n_samples,
-        .low = ranked_sample(&length, n_outliers),
-        .high = ranked_sample(&length, length.n_samples - 1 - n_outliers),
-        .clipped = (double)length.n_clipped / length.n_samples,
-        .overflows = length.overflows,
-        .truncates = length.truncates,
+        .mean = (double)tally.total / tally.n_samples,
+        .low = ranked_sample(&tally, n_outliers),
+        .high = ranked_sample(&tally, tally.n_samples - 1 - n_outliers),
+        .clipped = (double)tally.n_clipped / tally.n_samples,
+        .overflows = tally.overflows,
     };
     for (int c = 0; c < 3; c++)
         metering.means[c] =
-            length.counts[c] ? (double)length.sums[c] / (double)length.counts[c] : metering.mean;
+            tally.counts[c] ? (double)tally.sums[c] / (double)tally.counts[c] : metering.mean;
     return metering;
 }
 
-static bool fits_shift(const Image *image, int shift)
+static int spare_bits(const PixelFormat *format)
 {
-    Metering metering = meter_read(image, &(Develop){.shift = {1, {shift}}});
+    return format_is_raw(format) && format->sample == SAMPLE_WORD ? WORD_BITS - format->bits : 0;
+}
 
-    return !metering.overflows && !metering.truncates;
+/* The grid's whole words, but for those with no bit or every bit set. A frame that was never
+ * written has such words, so they tell nothing. */
+static void read_words(const Image *image, Tally *ret)
+{
+    int count = 0;
+
+    *ret = (Tally){.image = image, .ceiling = UINT16_MAX};
+    read_grid(ret);
+    for (int i = 0; i < ret->n_samples; i++)
+        if (ret->samples[i] != 0 && ret->samples[i] != UINT16_MAX)
+            ret->samples[count++] = ret->samples[i];
+    ret->n_samples = count;
+}
+
+/* No bit above a sample is set, and those below it are zeros or copies of its top ones. */
+static bool fits_shift(const Tally *words, int shift)
+{
+    int bits = words->image->spec.format->bits;
+
+    for (int i = 0; i < words->n_samples; i++) {
+        int word = words->samples[i], below = word & ((1 << shift) - 1);
+
+        if (word >> shift >> bits || (below && below != word >> bits))
+            return false;
+    }
+    return true;
+}
+
+/* A dark image fits too small a shift as well. -1 if none fits. */
+static int largest_shift(const Tally *words)
+{
+    int shift = spare_bits(words->image->spec.format);
+
+    while (shift >= 0 && !fits_shift(words, shift))
+        shift--;
+    return shift;
+}
+
+/* Beyond the spare bits, a shift costs precision but leaves the brightness alone. */
+static int find_shift(const Tally *words, int present)
+{
+    return fits_shift(words, MIN(present, spare_bits(words->image->spec.format)))
+               ? present
+               : largest_shift(words);
+}
+
+/* Noise gives a dark scene three levels in a row, which a flat picture and colour bars lack. */
+static bool is_dark_scene(const Tally *words, int shift)
+{
+    bool seen[MAX_DARK_LEVELS] = {false};
+    int lowest = UINT16_MAX;
+
+    for (int i = 0; i < words->n_samples; i++)
+        lowest = MIN(lowest, words->samples[i] >> shift);
+    for (int i = 0; i < words->n_samples; i++) {
+        int level = (words->samples[i] >> shift) - lowest;
+
+        if (level >= MAX_DARK_LEVELS)
+            return false;
+        seen[level] = true;
+    }
+    for (int i = 2; i < MAX_DARK_LEVELS; i++)
+        if (seen[i - 2] && seen[i - 1] && seen[i])
+            return true;
+    return false;
 }
 
 int meter_find_shift(const Image *image, const Develop *develop)
 {
-    const PixelFormat *format = image->spec.format;
-    int shift = develop_shift(develop, &image->spec), highest = WORD_BITS - format->bits;
+    int shift = develop_shift(develop, &image->spec);
+    Tally words;
 
-    /* Beyond the highest, a shift costs precision but leaves the brightness alone. */
-    if (format->sample != SAMPLE_WORD || highest == 0 || fits_shift(image, MIN(shift, highest)))
+    if (spare_bits(image->spec.format) == 0)
         return shift;
 
-    /* From the top, since a dark image fits too small a shift as well. */
-    for (shift = highest; shift >= 0 && !fits_shift(image, shift);)
-        shift--;
-    return shift;
+    read_words(image, &words);
+    return find_shift(&words, shift);
+}
+
+ShiftVerdict meter_track_shift(ShiftTracker *tracker, Image *image, const Develop *develop)
+{
+    bool automatic = develop->shift.count == 0, in_doubt = false;
+    int shift = develop_shift(develop, &image->spec);
+    Tally words;
+
+    if (spare_bits(image->spec.format) == 0 ||
+        (shift == tracker->shift && tracker->frames_to_wait-- > 0))
+        return SHIFT_NO_NEWS;
+
+    tracker->shift = shift;
+    tracker->frames_to_wait = 0;
+    read_words(image, &words);
+    if (words.n_samples == 0)
+        return SHIFT_NO_NEWS;
+
+    int found = find_shift(&words, shift);
+    if (automatic && found == shift && !tracker->known) {
+        int largest = largest_shift(&words);
+
+        if (largest - shift >= MIN_DARK_SHIFT && is_dark_scene(&words, largest))
+            found = largest;
+        in_doubt = found != largest;
+    }
+
+    tracker->streak = found == tracker->found ? MIN(tracker->streak + 1, AGREEING_FRAMES) : 1;
+    tracker->found = found;
+    bool agreed = tracker->streak == AGREEING_FRAMES;
+    if (automatic && found >= 0 && found != shift && (agreed || !tracker->settled)) {
+        tracker->shift = image->spec.shift = found;
+        tracker->known = false;
+    }
+    if (!agreed)
+        return SHIFT_NO_NEWS;
+
+    if (!in_doubt)
+        tracker->frames_to_wait = FRAMES_PER_INSPECTION;
+    if (!in_doubt && automatic && found >= 0)
+        tracker->known = tracker->settled = true;
+    return found == tracker->shift ? SHIFT_FITS : SHIFT_MISFITS;
 }

@@ -11,7 +11,6 @@ typedef struct Metering {
     int low, high;   /* a thousandth of the samples lie beyond each */
     double clipped;  /* the share of samples at the ceiling, 0..1 */
     bool overflows;  /* some sample is above the ceiling, so the shift is too small */
-    bool truncates;  /* the shift drops bits that are neither zeros nor copies of the top ones */
 } Metering;
 
 /* For an image of a raw format, in host memory. */
@@ -20,3 +19,23 @@ Metering meter_read(const Image *image, const Develop *develop);
 /* The shift at which the samples lie in their words. It is the present one unless the image
  * contradicts that, and -1 if the image contradicts every shift. */
 int meter_find_shift(const Image *image, const Develop *develop);
+
+/* Follows the shift over the frames of one stream, and starts zeroed. */
+typedef struct ShiftTracker {
+    bool known;   /* frames have proved the shift; may be carried over from an earlier stream */
+    bool settled; /* those of this stream have */
+    int found;    /* in the last `streak` frames that were looked at, as by meter_find_shift() */
+    int streak;
+    int shift, frames_to_wait; /* it looks again after so many, or as the shift changes */
+} ShiftTracker;
+
+typedef enum ShiftVerdict {
+    SHIFT_NO_NEWS,
+    SHIFT_FITS,
+    SHIFT_MISFITS, /* several frames in a row; see the tracker's `found` */
+} ShiftVerdict;
+
+/* Call for each frame in host memory, of any format, with the shift that the last call left. Unless
+ * `develop` sets one, it corrects the image's shift: at once until that is settled, and after that
+ * only where several frames in a row agree. */
+ShiftVerdict meter_track_shift(ShiftTracker *tracker, Image *image, const Develop *develop);

@@ -1,5 +1,6 @@
 /* The values that a camera's controls had before the config set them, to which they return when it
- * no longer does; and the controls that do not have the value they should. */
+ * no longer does; and the controls that do not have the value they should. Also the shift that
+ * its frames have shown. */
 #pragma once
 
 #include "source/settings.h"
@@ -15,11 +16,18 @@ typedef struct ControlFault {
     char message[256];
 } ControlFault;
 
+typedef struct FoundShift {
+    uint32_t fourcc; /* of the frames; 0 for none */
+    int shift;
+    bool known; /* see ShiftTracker */
+} FoundShift;
+
 /* Starts zeroed, and outlives any one source. An edit may replace every control, and the old ones
  * are forgotten only after the new ones are set. */
 typedef struct ControlHistory {
     uint64_t camera; /* a hash of its name */
     bool has_streamed;
+    FoundShift found_shift;
     size_t count;
     EarlierValue items[2 * MAX_CONTROLS];
     size_t n_faults;

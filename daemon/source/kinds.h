@@ -9,7 +9,7 @@
 /* What source_open() gives every kind. It outlives the kind's `free`, and a decoder shares it with
  * the source that it wraps. */
 typedef struct SourceContext {
-    SourceSettings settings; /* only SourceOps.update changes them */
+    SourceSettings settings; /* only a device changes them, in SourceOps */
     Backend *backend;        /* or NULL */
     HostMemory *memory;
     ControlHistory *history;

@@ -281,6 +281,16 @@ static void mjpeg_update(Source *source, const SourceSettings *next)
     pthread_mutex_unlock(&self->inner_lock);
 }
 
+static void mjpeg_restore_controls(Source *source)
+{
+    MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
+
+    pthread_mutex_lock(&self->inner_lock);
+    if (self->inner->ops->restore_controls)
+        self->inner->ops->restore_controls(self->inner);
+    pthread_mutex_unlock(&self->inner_lock);
+}
+
 static void mjpeg_free(Source *source)
 {
     MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
@@ -305,7 +315,12 @@ static void mjpeg_free(Source *source)
 int mjpeg_source_wrap(Source **source, Error *error)
 {
     static const SourceOps source_ops = {
-        .start = mjpeg_start, .read = mjpeg_read, .update = mjpeg_update, .free = mjpeg_free};
+        .start = mjpeg_start,
+        .read = mjpeg_read,
+        .update = mjpeg_update,
+        .restore_controls = mjpeg_restore_controls,
+        .free = mjpeg_free,
+    };
     Source *inner = *source;
     SourceContext *context = inner->context;
 

@@ -154,13 +154,12 @@ void source_update(Source *source, const SourceSettings *next)
 
 void source_restore_controls(Source *source)
 {
-    if (!source->context)
+    if (!source->ops->restore_controls)
         return;
 
-    SourceSettings bare = source->context->settings;
-    bare.n_controls = 0;
-    bare.exposure = EXPOSURE_MANUAL;
-    source_update(source, &bare);
+    source->context->warning[0] = '\0';
+    source->ops->restore_controls(source);
+    flush_warning(source->context);
 }
 
 bool source_is_outdated(const Source *source, const SourceSettings *settings)

@@ -44,6 +44,7 @@ typedef struct SourceOps {
     int (*start)(Source *source, bool needs_pixels, Error *error);
     int (*read)(Source *source, bool needs_pixels, Frame **ret, Error *error);
     void (*update)(Source *source, const SourceSettings *next);
+    void (*restore_controls)(Source *source);
     void (*meter)(Source *source, Frame *frame, const Develop *develop);
     void (*free)(Source *source);
 } SourceOps;
@@ -106,8 +107,8 @@ void source_meter(Source *source, Frame *frame, const Develop *develop);
  * removed ones, and starts or stops auto exposure. Where there is none of that, it does nothing. */
 void source_update(Source *source, const SourceSettings *next);
 
-/* Returns every control that the config has set to its earlier value. Afterwards the source is only
- * good for freeing. */
+/* Returns every control that the config has set to its earlier value, and may stop the stream to do
+ * so. Drop its frame first. Afterwards the source is only good for freeing. */
 void source_restore_controls(Source *source);
 
 /* Refuses, with its line, a control that the device lacks or a value that it does not take.

@@ -222,3 +222,25 @@ def test_the_controls_of_a_camera_in_another_programs_hands_are_left_alone(rig, 
 
     rig.said("the camera is busy")
     assert camera.turns() == []
+
+
+def test_a_camera_that_leaves_the_config_gets_its_earlier_controls(rig):
+    webcam = rig.camera(numbered(1), controls=CONTROLS)
+    webcam.knobs["brightness"].value = 5
+    modes = numbered(1, 128, 48), numbered(1)
+    sensor = rig.camera(*modes, driver="tegra-video", controls=nodes.IMX219)
+    rig.add("stays", {"device": rig.camera(numbered(1)).path})
+    controls = {"brightness": 9, "horizontal_flip": True, **MANUAL}
+    rig.add("webcam", {"device": webcam.path, "controls": controls})
+    rig.add("csi", {"device": sensor.path, "controls": {"sensor_mode": 1}})
+    rig.start()
+    rig.said("capturing", "webcam")
+    rig.said("capturing", "csi")
+
+    del rig.entries[1:]
+    rig.reload()
+    rig.said("frames:", "webcam")
+    rig.said("frames:", "csi")
+    assert [webcam.knobs[name].value for name in controls] == [5, 0, 157, 3]
+    assert (sensor.knobs["sensor_mode"].value, sensor.state.mode) == (0, 0)
+    assert not rig.lines("warning")

@@ -55,12 +55,87 @@ def test_samples_are_found_where_they_are_not_expected(rig):
         rig.route(f"c{n}", {"device": camera.path, "mono": True}, "GREY")
         for n, camera in enumerate(cameras)
     ]
+    for loopback in loopbacks:
+        loopback.record(5)
     rig.start()
 
     for loopback, camera in zip(loopbacks, cameras):
-        rig.wait(lambda: shows_ramp(loopback), "the right levels")
+        assert {frame.data for frame in loopback.recorded()} == {LEVELS.astype(np.uint8).tobytes()}
         assert camera.state.streams == 1
     assert not rig.lines("warning")
+
+
+def words(format, *frames):
+    return nodes.Mode(format, 256, 4, [np.broadcast_to(f, (4, 256)).astype("<u2") for f in frames])
+
+
+def brightest(frames):
+    return [max(frame.data) for frame in frames]
+
+
+DIM, DARK, WHITE, CORRUPT = LEVELS + 145, LEVELS % 13, 0xFFFF, 0x1235
+
+
+@pytest.mark.parametrize(
+    "format, frames, levels",
+    [
+        pytest.param("Y10", [WHITE, DIM], [255, 100], id="white first"),
+        pytest.param("Y10", [0, WHITE, DIM << 6], [0, 255, 100], id="blank first"),
+        pytest.param("Y10", [DARK << 6], [3], id="dark and high"),
+        pytest.param("Y12", [(DARK + 200) << 4], [13], id="dark and high, 12 bits"),
+        pytest.param("Y10", [DARK], [3], id="dark and low"),
+        pytest.param("Y10", [64], [16], id="flat black level"),
+        pytest.param("Y10", [LEVELS // 64 * 256], [191], id="bars"),
+        pytest.param("Y10", [DARK << 2], [12], id="8 bits padded to 10"),
+        pytest.param("Y12", [LEVELS << 4], [254], id="8 bits padded to 12"),
+        pytest.param("Y10", [64] * 5 + [DIM << 6], [16] * 5 + [100], id="flat, then high"),
+        pytest.param("Y10", [DIM] * 3 + [DARK << 6], [100] * 3 + [191], id="known to be low"),
+    ],
+)
+def test_each_frame_has_the_right_shift(rig, format, frames, levels):
+    camera = rig.camera(words(format, *frames, *frames[-1:] * 40), frames_left=0, fps=1000)
+    loopback = rig.route("front", {"device": camera.path}, "GREY")
+    rig.start()
+    rig.said("capturing")
+
+    assert play(camera, loopback, len(frames) + 40) == levels + levels[-1:] * 40
+    assert not rig.lines("warning")
+
+
+def play(camera, loopback, count):
+    """The brightest level of each of the next frames, of which none is skipped."""
+    frames = []
+    for _ in range(count):
+        loopback.record(1)
+        camera.capture(1)
+        frames += loopback.recorded()
+    return brightest(frames)
+
+
+@pytest.mark.parametrize("bad", [CORRUPT, DIM << 6], ids=["no shift", "another shift"])
+def test_single_bad_frames_change_nothing(rig, bad):
+    frames = [bad, DIM, DIM, DIM, *[bad, DIM] * 35]
+    camera = rig.camera(words("Y10", *frames), frames_left=0, fps=1000)
+    loopback = rig.route("front", {"device": camera.path}, "GREY")
+    rig.start()
+    rig.said("capturing")
+
+    assert set(play(camera, loopback, len(frames))[1::2]) == {100}
+    assert not rig.lines("warning")
+
+
+def test_the_shift_outlives_a_replug(rig):
+    camera = rig.camera(words("Y10", DIM << 6))
+    loopback = rig.route("front", {"device": camera.path}, "GREY")
+    rig.start()
+    loopback.read(5)
+
+    camera.unplug()
+    rig.said("will keep trying")
+    camera.offer(words("Y10", 12 << 6))
+    loopback.record(5)
+    camera.plug()
+    assert brightest(loopback.recorded()) == [3] * 5
 
 
 def test_a_dark_picture_keeps_its_shift(rig):

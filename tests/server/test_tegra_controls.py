@@ -1,4 +1,6 @@
-"""The controls of a Jetson's sensor, over HTTP."""
+"""A Jetson's sensor, over HTTP."""
+
+import numpy as np
 
 import nodes
 from daemon_pictures import numbered
@@ -16,3 +18,29 @@ def test_the_listed_and_the_advertised_maximum_reach_the_sensor(site):
             assert site.tune("controls", {name: value}).status == 200
             site.wait(lambda: camera.knobs[name].applied == applied, f"{name} to be {applied}")
         site.tune("controls", {name: highest + 2}).refused(400, f"..{highest}")
+
+
+def test_a_revert_brings_the_earlier_mode_back(site):
+    modes = numbered(1, 256, 96), numbered(1, 128, 48), numbered(1, 64, 48)
+    camera = site.camera(*modes, driver="tegra-video", controls=nodes.IMX219)
+    site.add("front", {"device": camera.path})
+    site.serve().await_state("streaming")
+
+    for mode in 1, 2:
+        assert site.tune("controls", {"sensor_mode": mode}).status == 200
+        site.said(f"GREY {modes[mode].width}x48")
+    assert site.ask("POST", "/api/revert").status == 200
+    site.wait(lambda: (site.describe()["input"] or {}).get("width") == 256, "the first mode")
+    assert camera.knobs["sensor_mode"].value == 0
+
+
+def test_a_problem_with_the_shift_ends_when_frames_fit_again(site):
+    frames = [np.full((48, 64), word, "<u2") for word in [0x1235] * 40 + [401] * 400]
+    camera = site.camera(nodes.Mode("Y10", 64, 48, frames), frames_left=40, fps=200)
+    site.add("front", {"device": camera.path, "timeout": "never"})
+    site.serve()
+
+    site.wait(lambda: "do not fit" in (site.describe()["problem"] or ""), "the problem")
+    camera.state.frames_left = 300
+    site.wait(lambda: not site.describe()["problem"], "its end")
+    assert len(site.lines("warning")) == 1

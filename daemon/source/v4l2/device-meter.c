@@ -1,9 +1,6 @@
 #include <math.h>
 
-#include "media/meter.h"
-#include "source/v4l2/device.h"
-
-#define FRAMES_PER_INSPECTION 30
+#include "source/v4l2/device-tegra.h"
 
 void device_start_exposure(Device *device)
 {
@@ -45,47 +42,55 @@ static void steer_exposure(Device *device, Image image, Develop develop)
                            error.message);
 }
 
-/* A dark frame fits with less than the true shift, so the likeliest one is named as well. */
-static void warn_of_overflow(Device *device, const Image *image, const Develop *develop)
+void device_expect_shift(Device *device)
 {
-    const PixelFormat *format = image->spec.format;
-    int shift = develop_shift(develop, &image->spec), least = shift;
-    Develop trial = {.shift = {1, {shift}}};
+    const FoundShift *found = &device->history->found_shift;
+    ImageSpec *spec = &device->source.spec;
 
-    while (meter_read(image, &trial).overflows)
-        trial.shift.values[0] = ++least;
-    if (least == shift)
-        return;
-
-    device->overflowing_shift = shift;
-    source_set_problem(
-        &device->source, PROBLEM_SHIFT,
-        "the samples do not fit the %d bits of %s with shift = %d, so the picture is too "
-        "bright; they need at least %d: set shift = %d if they fill the top of their words",
-        format->bits, format->name, shift, least, WORD_BITS - format->bits);
+    if (found->fourcc == device->fourcc) {
+        spec->shift = found->shift;
+        device->tracker.known = found->known;
+    } else if (device->is_tegra) {
+        spec->shift = tegra_shift(&device->identity, spec->format);
+    }
 }
 
-/* A shift that the config sets is left to it. */
-static void inspect_samples(Device *device, Image *image, const Develop *develop)
+/* Empty where the samples fit no shift, but do not overflow either. */
+static Phrase describe_misfit(const Image *image, int shift, int found)
 {
-    int shift = develop_shift(develop, &image->spec), found = meter_find_shift(image, develop);
+    if (found >= 0)
+        return phrase("%s; set shift = %d, or remove the setting",
+                      found > shift ? "bright" : "dark", found);
 
-    if (found == shift)
+    int least = shift;
+    while (meter_read(image, &(Develop){.shift = {1, {least}}}).overflows)
+        least++;
+    if (least == shift)
+        return (Phrase){""};
+
+    /* A dark frame fits with less than the true shift, so the likeliest one is named as well. */
+    return phrase(
+        "bright; they need at least %d: set shift = %d if they fill the top of their words", least,
+        WORD_BITS - image->spec.format->bits);
+}
+
+/* The problem comes and goes with the frames, but is logged once for a shift. */
+static void report_misfit(Device *device, const Image *image, int shift)
+{
+    char *problem = device->source.problems[PROBLEM_SHIFT];
+    const PixelFormat *format = image->spec.format;
+    Phrase effect = describe_misfit(image, shift, device->tracker.found);
+
+    if (!effect.text[0])
         return;
 
-    if (found < 0) {
-        warn_of_overflow(device, image, develop);
-    } else if (!develop->shift.count) {
-        device->source.spec.shift = image->spec.shift = found;
-    } else {
-        device->overflowing_shift = shift;
-        source_set_problem(
-            &device->source, PROBLEM_SHIFT,
-            "the samples do not fit the %d bits of %s with shift = %d, so the picture is "
-            "too %s; set shift = %d, or remove the setting",
-            image->spec.format->bits, image->spec.format->name, shift,
-            found > shift ? "bright" : "dark", found);
-    }
+    snprintf(
+        problem, sizeof(device->source.problems[0]),
+        "the samples do not fit the %d bits of %s with shift = %d, so the picture is too %.128s",
+        format->bits, format->name, shift, effect.text);
+    if (shift != device->warned_shift)
+        source_warn(&device->source, "%s", problem);
+    device->warned_shift = shift;
 }
 
 void device_meter(Source *source, Frame *frame, const Develop *develop)
@@ -93,13 +98,17 @@ void device_meter(Source *source, Frame *frame, const Develop *develop)
     Device *device = CONTAINER_OF(source, Device, source);
     Image *image = &frame->image;
 
-    if (develop_shift(develop, &image->spec) != device->overflowing_shift &&
-        device->frames_to_inspection-- == 0) {
-        device->overflowing_shift = -1;
+    ShiftVerdict verdict = meter_track_shift(&device->tracker, image, develop);
+    int shift = develop_shift(develop, &image->spec);
+
+    source->spec.shift = image->spec.shift;
+    device->history->found_shift =
+        (FoundShift){device->fourcc, image->spec.shift, device->tracker.known};
+    if (verdict == SHIFT_FITS || shift != device->warned_shift)
         source->problems[PROBLEM_SHIFT][0] = '\0';
-        device->frames_to_inspection = FRAMES_PER_INSPECTION;
-        inspect_samples(device, image, develop);
-    }
+    if (verdict == SHIFT_MISFITS)
+        report_misfit(device, image, shift);
+
     if (exposure_is_due(&device->exposure))
         steer_exposure(device, *image, *develop);
 }

@@ -118,7 +118,8 @@ static bool has_separate_fields(const DriverFormat *format)
            format->field == V4L2_FIELD_ALTERNATE;
 }
 
-static int set_format(Device *device, DriverFormat *ret, Error *error)
+/* With `keep_mode`, a Jetson's sensor keeps its mode unless the config gives a size. */
+static int set_format(Device *device, bool keep_mode, DriverFormat *ret, Error *error)
 {
     bool prefer_raw = device->settings->prefers_raw;
 
@@ -133,6 +134,8 @@ static int set_format(Device *device, DriverFormat *ret, Error *error)
     device->source.raw_is_a_choice = device_choose_format(device, ret, !prefer_raw) != fourcc;
 
     FrameSize size = wanted_size(device, ret);
+    if (device->is_tegra && keep_mode && !device->settings->spec.width)
+        tegra_find_present_size(device, fourcc, &size);
     if (device->is_tegra)
         size = tegra_select_mode(device, fourcc, size);
 
@@ -265,17 +268,34 @@ static int settle_format(Device *device, DriverFormat *ret, Error *error)
     if ((has_controls || device->is_tegra) && is_in_other_hands(device))
         return device_error(device, -EBUSY, "use", error);
 
-    int r = set_format(device, ret, error);
+    int r = set_format(device, false, ret, error);
     if (r < 0)
         return r;
 
     if (has_controls) {
+        /* The present size is that of the mode which the config had set. */
+        bool had_mode = history_find(device->history, TEGRA_CID_SENSOR_MODE);
+
         device_set_modes(device);
-        r = set_format(device, ret, error);
+        r = set_format(device, had_mode, ret, error);
         if (r < 0)
             return r;
     }
-    return device->is_tegra && tegra_prepare(device, ret) ? set_format(device, ret, error) : 0;
+    return device->is_tegra && tegra_prepare(device, ret) ? set_format(device, false, ret, error)
+                                                          : 0;
+}
+
+/* A Jetson's next user would select the mode by the size that is left. */
+void device_restore_controls(Device *device)
+{
+    DriverFormat given;
+    Error error;
+
+    if (!device->is_tegra || !history_find(device->history, TEGRA_CID_SENSOR_MODE))
+        device_set_modes(device);
+    else if (settle_format(device, &given, &error) < 0)
+        source_warn(&device->source, "the controls are not back at their earlier values: %s",
+                    error.message);
 }
 
 static int adopt_spec(Device *device, const DriverFormat *given, Error *error)
@@ -293,8 +313,7 @@ static int adopt_spec(Device *device, const DriverFormat *given, Error *error)
 
     if (spec->format->model == MODEL_YUV)
         adopt_colours(device, given);
-    if (device->is_tegra)
-        spec->shift = tegra_shift(&device->identity, spec->format);
+    device_expect_shift(device);
     if (device->access == ACCESS_CONVERTED)
         source_warn(&device->source,
                     "camchain reads none of the camera's formats (%s), so libv4l2 converts each "

@@ -75,6 +75,16 @@ static bool mode_has_size(const Device *device, uint32_t fourcc, int64_t mode, F
     return find_mode_size(device, fourcc, mode, &size) && frame_size_equal(size, wanted);
 }
 
+void tegra_find_present_size(const Device *device, uint32_t fourcc, FrameSize *size)
+{
+    Control control;
+    int64_t mode;
+
+    if (control_find(device->source.fd, TEGRA_CID_SENSOR_MODE, &control) >= 0 &&
+        control_get(device->source.fd, &control, &mode) >= 0)
+        find_mode_size(device, fourcc, mode, size);
+}
+
 /* For most sensors, `sensor_mode` alone picks the mode. S_FMT answers a request for any other size
  * with mode 0's, whatever the sensor then sends, so the two must agree beforehand. */
 FrameSize tegra_select_mode(Device *device, uint32_t fourcc, FrameSize wanted)

@@ -11,6 +11,9 @@ bool tegra_drives(const struct v4l2_capability *node);
 /* The bits below a sample of this format, as the board's capture unit stores it. */
 int tegra_shift(const struct v4l2_capability *node, const PixelFormat *format);
 
+/* The size of the mode that `sensor_mode` selects. Leaves `size` alone where that is unknown. */
+void tegra_find_present_size(const Device *device, uint32_t fourcc, FrameSize *size);
+
 /* Call before S_FMT. Selects the sensor's mode that is nearest to `wanted`, unless the config has
  * set one, and returns the size to ask for. */
 FrameSize tegra_select_mode(Device *device, uint32_t fourcc, FrameSize wanted);

@@ -200,6 +200,20 @@ static void update(Source *source, const SourceSettings *next)
     device_start_exposure(device);
 }
 
+/* Some controls cannot change while the camera streams. */
+static void restore_controls(Source *source)
+{
+    Device *device = CONTAINER_OF(source, Device, source);
+
+    if (device->history->count == 0)
+        return;
+
+    exposure_stop(&device->exposure);
+    device_stop(device);
+    source->context->settings.n_controls = 0;
+    device_restore_controls(device);
+}
+
 static void device_free(Source *source)
 {
     Device *device = CONTAINER_OF(source, Device, source);
@@ -219,6 +233,7 @@ int device_source_open(SourceContext *context, Source **ret, Error *error)
         .start = start,
         .read = device_read,
         .update = update,
+        .restore_controls = restore_controls,
         .meter = device_meter,
         .free = device_free,
     };
@@ -232,7 +247,7 @@ int device_source_open(SourceContext *context, Source **ret, Error *error)
         .settings = &context->settings,
         .memory = context->memory,
         .history = context->history,
-        .overflowing_shift = -1,
+        .warned_shift = -1,
     };
     *ret = &device->source;
 

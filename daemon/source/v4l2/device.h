@@ -5,6 +5,7 @@
  * differently. */
 #pragma once
 
+#include "media/meter.h"
 #include "source/kinds.h"
 #include "source/v4l2/catalogue.h"
 #include "source/v4l2/control.h"
@@ -63,8 +64,8 @@ typedef struct Device {
     Error requeue_error;
 
     Exposure exposure;
-    unsigned frames_to_inspection; /* for samples that overflow */
-    int overflowing_shift;         /* that was last warned of, or -1 */
+    ShiftTracker tracker;
+    int warned_shift; /* that was last logged as wrong, or -1 */
 } Device;
 
 static inline bool device_is_multiplanar(const Device *device)
@@ -97,6 +98,9 @@ int device_check_signal(const Device *device, Error *error);
 /* Asks for the configured mode, and fills in the one that the driver gives. */
 int device_negotiate(Device *device, Error *error);
 
+/* For a stopped device whose settings have no controls: restores those that they had. */
+void device_restore_controls(Device *device);
+
 /* Warns if the source's rate is not the configured one. */
 void device_check_rate(Device *device);
 
@@ -117,6 +121,9 @@ int device_read(Source *source, bool needs_pixels, Frame **ret, Error *error);
 
 /* Undoes any part of device_start(), also after an unplug. */
 void device_stop(Device *device);
+
+/* Gives the spec the shift that this camera's frames have shown, or else the one of its board. */
+void device_expect_shift(Device *device);
 
 /* Starts auto exposure if it is configured, or warns of why it cannot. */
 void device_start_exposure(Device *device);
