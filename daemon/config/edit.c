@@ -5,89 +5,28 @@
 #include <string.h>
 
 #include "base/memstream.h"
-#include "config/lexer.h"
+#include "config/syntax.h"
 
 #define BLANKS " \t"
 
-/* A setting of a group, or an item of a list, as places in the text. */
-typedef struct Entry {
-    Token name; /* a setting's; its text is NULL where there is no entry */
-    const char *value, *value_end;
-    const char *end; /* past its ; or comma, if it has one */
-} Entry;
-
-/* The text has been checked, so a failure can only mean its end. */
-static Token token_at(const char *text)
+/* Letter case counts: a step may have both the parameters k and K. These take and give NULL. */
+static const Span *find_setting(const Span *group, const char *name)
 {
-    Lexer lexer = {.next = text};
-    Error unused;
-    Token token;
+    const Span *span = group ? group->first : NULL;
 
-    return lexer_next(&lexer, &token, &unused) < 0 ? (Token){text + strlen(text), 0} : token;
+    while (span &&
+           (span->name.length != strlen(name) || memcmp(span->name.text, name, strlen(name)) != 0))
+        span = span->next;
+    return span;
 }
 
-static const char *token_end(Token token)
+static const Span *find_item(const Span *list, int index)
 {
-    return token.text + token.length;
-}
+    const Span *span = list ? list->first : NULL;
 
-static const char *skip_value(const char *text)
-{
-    int depth = 0;
-    Token token;
-
-    do {
-        token = token_at(text);
-        depth += token_is_one_of(token, "{([") - token_is_one_of(token, "})]");
-        text = token_end(token);
-    } while (depth > 0 && token.length);
-    return text;
-}
-
-/* `text` is just inside the brackets, or the end of the entry before. */
-static Entry next_entry(const char *text, bool named)
-{
-    Entry entry = {.name = token_at(text), .end = text};
-
-    if (entry.name.length == 0 || token_is_one_of(entry.name, "})]"))
-        return (Entry){.end = text};
-
-    entry.value =
-        named ? token_at(token_end(token_at(token_end(entry.name)))).text : entry.name.text;
-    entry.value_end = skip_value(entry.value);
-
-    Token separator = token_at(entry.value_end);
-    entry.end = token_is_one_of(separator, ";,") ? token_end(separator) : entry.value_end;
-    return entry;
-}
-
-/* Letter case counts: a step may have both the parameters k and K. */
-static bool is_named(Entry entry, const char *name)
-{
-    return entry.name.length == strlen(name) && memcmp(entry.name.text, name, strlen(name)) == 0;
-}
-
-static Entry find_setting(const char *inside, const char *name)
-{
-    Entry entry = next_entry(inside, true);
-
-    while (entry.name.text && !is_named(entry, name))
-        entry = next_entry(entry.end, true);
-    return entry;
-}
-
-static Entry find_item(const char *inside, int index)
-{
-    Entry entry = next_entry(inside, false);
-
-    while (entry.name.text && index-- > 0)
-        entry = next_entry(entry.end, false);
-    return entry;
-}
-
-static const char *inside_of(Entry entry)
-{
-    return entry.value ? entry.value + 1 : "";
+    while (span && index-- > 0)
+        span = span->next;
+    return span;
 }
 
 /* Copies the text to a file, with changes made from front to back. */
@@ -105,12 +44,14 @@ static void copy_until(Splicer *splicer, const char *place)
 /* Drops the tokens up to `end`, and the blanks between them, but not the comments. */
 static void drop_until(Splicer *splicer, const char *end)
 {
-    while (splicer->copied < end) {
-        Token token = token_at(splicer->copied);
+    Lexer lexer = {.next = splicer->copied};
+    Error impossible;
+    Token token;
 
+    while (splicer->copied < end && lexer_next(&lexer, &token, &impossible) >= 0) {
         if (splicer->copied + strspn(splicer->copied, BLANKS "\r\n") < token.text)
             copy_until(splicer, token.text);
-        splicer->copied = token_end(token);
+        splicer->copied = lexer.next;
     }
 }
 
@@ -122,47 +63,37 @@ static void set_off_next_name(Splicer *splicer)
 }
 
 /* Keeps the spelling of a number that has not changed, such as 0x80 or 2.0. */
-static bool same_number(Entry a, Entry b)
+static bool same_number(const Span *a, const Span *b)
 {
     char *a_end, *b_end;
-    long double difference = strtold(a.value, &a_end) - strtold(b.value, &b_end);
+    long double difference = strtold(a->value, &a_end) - strtold(b->value, &b_end);
 
-    return a_end == a.value_end && b_end == b.value_end && difference == 0;
+    return a_end == a->value_end && b_end == b->value_end && difference == 0;
 }
 
-static void replace_whole(Splicer *splicer, Entry old, Entry new)
+static bool are_lists_of_one_length(const Span *a, const Span *b)
 {
-    if (same_number(old, new))
-        return;
+    if (!a->first || a->first->name.text || !b->first || b->first->name.text)
+        return false;
 
-    copy_until(splicer, old.value);
-    fwrite(new.value, 1, (size_t)(new.value_end - new.value), splicer->file);
-    drop_until(splicer, old.value_end);
-    if (!strchr("\"]", new.value_end[-1]))
-        set_off_next_name(splicer);
-}
-
-static int count_items(Entry list)
-{
-    int count = 0;
-
-    while (strchr("([", *list.value) && find_item(inside_of(list), count).name.text)
-        count++;
-    return count;
+    for (a = a->first, b = b->first; a && b; a = a->next)
+        b = b->next;
+    return !a && !b;
 }
 
 /* Item by item where it can, which keeps a list's own layout. */
-static void replace_value(Splicer *splicer, Entry old, const char *value)
+static void replace_value(Splicer *splicer, const Span *old, const Span *new)
 {
-    Entry new = {.value = value, .value_end = value + strlen(value)};
-    int count = count_items(old);
-
-    if (count == 0 || count != count_items(new)) {
-        replace_whole(splicer, old, new);
-        return;
+    if (are_lists_of_one_length(old, new)) {
+        for (old = old->first, new = new->first; old; old = old->next, new = new->next)
+            replace_value(splicer, old, new);
+    } else if (!same_number(old, new)) {
+        copy_until(splicer, old->value);
+        fwrite(new->value, 1, (size_t)(new->value_end - new->value), splicer->file);
+        drop_until(splicer, old->value_end);
+        if (!strchr("\"])", new->value_end[-1]))
+            set_off_next_name(splicer);
     }
-    for (int i = 0; i < count; i++)
-        replace_whole(splicer, find_item(inside_of(old), i), find_item(inside_of(new), i));
 }
 
 /* Where the blanks before `place` begin. */
@@ -183,14 +114,14 @@ static size_t line_break_length(const char *text)
     return strncmp(text, "\r\n", 2) == 0 ? 2 : text_ends_line(text);
 }
 
-static void remove_setting(Splicer *splicer, Entry entry)
+static void remove_setting(Splicer *splicer, const Span *entry)
 {
-    const char *indent = blanks_before(splicer, entry.name.text);
-    const char *rest = entry.end + strspn(entry.end, BLANKS);
+    const char *indent = blanks_before(splicer, entry->name.text);
+    const char *rest = entry->end + strspn(entry->end, BLANKS);
     bool first = starts_line(splicer, indent), alone = first && line_break_length(rest);
 
-    copy_until(splicer, first && !alone ? entry.name.text : indent);
-    drop_until(splicer, entry.end);
+    copy_until(splicer, first && !alone ? entry->name.text : indent);
+    drop_until(splicer, entry->end);
     if (first)
         splicer->copied = rest + line_break_length(rest);
     else
@@ -199,65 +130,55 @@ static void remove_setting(Splicer *splicer, Entry entry)
 
 /* Moves to where a new setting belongs, which is after the last one: on a line of its own if that
  * one has one, and otherwise beside it. Returns the file to print it to. */
-static FILE *make_room(Splicer *splicer, const char *inside)
+static FILE *make_room(Splicer *splicer, const Span *group)
 {
-    Entry last = {.end = inside};
+    const Span *last = group->first;
 
-    for (Entry entry = next_entry(inside, true); entry.name.text;
-         entry = next_entry(entry.end, true))
-        last = entry;
+    while (last && last->next)
+        last = last->next;
 
-    copy_until(splicer, last.end);
-    if (last.name.text && last.end == last.value_end)
+    copy_until(splicer, last ? last->end : group->value + 1);
+    if (last && last->end == last->value_end)
         fputc(';', splicer->file);
 
-    const char *indent = last.name.text ? blanks_before(splicer, last.name.text) : splicer->start;
-    const char *rest = last.end + strspn(last.end, BLANKS);
+    const char *indent = last ? blanks_before(splicer, last->name.text) : splicer->start;
+    const char *rest = splicer->copied + strspn(splicer->copied, BLANKS);
     if (*rest == '#' || strncmp(rest, "//", 2) == 0)
         rest += strcspn(rest, "\r\n");
 
-    if (last.name.text && starts_line(splicer, indent) && line_break_length(rest)) {
+    if (last && starts_line(splicer, indent) && line_break_length(rest)) {
         copy_until(splicer, rest);
         fwrite(rest, 1, line_break_length(rest), splicer->file);
-        fwrite(indent, 1, (size_t)(last.name.text - indent), splicer->file);
+        fwrite(indent, 1, (size_t)(last->name.text - indent), splicer->file);
     } else {
         fputc(' ', splicer->file);
     }
     return splicer->file;
 }
 
-static void edit_group(Splicer *splicer, const char *inside, const Edit *edit)
+/* `setting` is the new one, or NULL. Returns false where the text lacks the camera or the step. */
+static bool apply_edit(Splicer *splicer, const Span *file, const Edit *edit, const Span *setting)
 {
-    Entry entry = find_setting(inside, edit->name);
-
-    if (entry.name.text && edit->value)
-        replace_value(splicer, entry, edit->value);
-    else if (entry.name.text)
-        remove_setting(splicer, entry);
-    else if (edit->value)
-        fprintf(make_room(splicer, inside), "%s = %s;", edit->name, edit->value);
-}
-
-/* Returns false where the text lacks the camera or the step. */
-static bool apply_edit(Splicer *splicer, const Edit *edit)
-{
-    Entry camera = find_item(inside_of(find_setting(splicer->start, "cameras")), edit->camera);
-    Entry source = find_setting(inside_of(camera), "source");
-    Entry group = edit->step == EDIT_CONTROLS
-                      ? find_setting(inside_of(source), "controls")
-                      : find_item(inside_of(find_setting(inside_of(camera), "chain")), edit->step);
+    const Span *camera = find_item(find_setting(file, "cameras"), edit->camera);
+    const Span *source = find_setting(camera, "source");
+    const Span *group = edit->step == EDIT_CONTROLS
+                            ? find_setting(source, "controls")
+                            : find_item(find_setting(camera, "chain"), edit->step);
 
     if (edit->parameter)
-        group =
-            find_setting(inside_of(find_setting(inside_of(group), "parameters")), edit->parameter);
-
-    if (group.value)
-        edit_group(splicer, inside_of(group), edit);
-    else if (edit->step != EDIT_CONTROLS || !source.value)
+        group = find_setting(find_setting(group, "parameters"), edit->parameter);
+    if (!group && (edit->step != EDIT_CONTROLS || !source))
         return false;
-    else if (edit->value)
-        fprintf(make_room(splicer, inside_of(source)), "controls = { %s = %s; };", edit->name,
-                edit->value);
+
+    const Span *old = find_setting(group, edit->name);
+    if (old && setting)
+        replace_value(splicer, old, setting);
+    else if (old)
+        remove_setting(splicer, old);
+    else if (setting && group)
+        fprintf(make_room(splicer, group), "%s = %s;", edit->name, edit->value);
+    else if (setting)
+        fprintf(make_room(splicer, source), "controls = { %s = %s; };", edit->name, edit->value);
 
     fputs(splicer->copied, splicer->file);
     return true;
@@ -266,12 +187,24 @@ static bool apply_edit(Splicer *splicer, const Edit *edit)
 int config_edit(char **text, const Edit *edit, Error *error)
 {
     _cleanup_(memstream_done) Memstream stream = {0};
+    _cleanup_(span_freep) Span *file = NULL, *change = NULL;
+    _cleanup_free_ char *setting = malloc(sizeof("a=") + strlen(edit->value ?: ""));
 
     Splicer splicer = {.start = *text, .copied = *text, .file = memstream_open(&stream)};
-    if (!splicer.file)
+    if (!splicer.file || !setting)
         return error_oom(error);
 
-    if (!apply_edit(&splicer, edit))
+    /* The value is scanned as a file of one setting, or of none. */
+    sprintf(setting, "%s%s", edit->value ? "a=" : "", edit->value ?: "");
+    int r = syntax_find_spans(setting, &change, error);
+    if (r < 0)
+        return error_set(error, r, "%s", error->message);
+
+    r = syntax_find_spans(*text, &file, error);
+    if (r < 0)
+        return r;
+
+    if (!apply_edit(&splicer, file, edit, change->first))
         return error_set(error, -ENOENT, "the config has no such camera or step");
 
     char *edited = memstream_finish(&stream);

@@ -8,7 +8,6 @@
 
 #include "base/memstream.h"
 #include "base/words.h"
-#include "config/lexer.h"
 
 #define MAX_DEPTH 16
 /* Far more than any group takes. libconfig compares each name with all that came before it. */
@@ -18,24 +17,14 @@
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
 
-typedef enum Expect {
-    EXPECT_NAME,
-    EXPECT_EQUALS,
-    EXPECT_VALUE,
-    EXPECT_SEPARATOR,
-} Expect;
-
 typedef struct Bracket {
     char opener, closer;
-    int line;
-    int n_entries;
+    int line, depth;
 } Bracket;
 
 typedef struct Scanner {
     Lexer lexer;
-    Expect expect;
-    int depth;
-    Bracket brackets[MAX_DEPTH + 1]; /* the first stands for the file, which its NUL closes */
+    Token token; /* the next one to deal with */
     FILE *out;
     int out_line;
 } Scanner;
@@ -65,15 +54,20 @@ static Phrase show(Token token)
     return phrase("`%s`", phrase_excerpt(token.text, MIN(token.length, LONGEST_QUOTE)).text);
 }
 
-static int unexpected(const Scanner *scanner, Token token, const char *wanted, Error *error)
+static int unexpected(const Scanner *scanner, const char *wanted, Error *error)
 {
-    return error_at(error, scanner->lexer.line, "found %s, but expected %s", show(token).text,
-                    wanted);
+    return error_at(error, scanner->lexer.line, "found %s, but expected %s",
+                    show(scanner->token).text, wanted);
 }
 
-static void copy(const Scanner *scanner, Token token)
+static int advance(Scanner *scanner, Error *error)
 {
-    fwrite(token.text, 1, token.length, scanner->out);
+    return lexer_next(&scanner->lexer, &scanner->token, error);
+}
+
+static void copy(const Scanner *scanner)
+{
+    fwrite(scanner->token.text, 1, scanner->token.length, scanner->out);
 }
 
 /* Lines break only before a name or an item, since libconfig gives a text in a list the line of
@@ -84,50 +78,51 @@ static void break_lines(Scanner *scanner)
         fputc('\n', scanner->out);
 }
 
-static bool in_list(const Scanner *scanner)
+static bool is_list(const Bracket *bracket)
 {
-    return scanner->brackets[scanner->depth].opener != '{';
+    return bracket->opener != '{';
 }
 
-static int take_name(Scanner *scanner, Token token, Error *error)
+/* With its = sign. `index` is its place in its group. */
+static int scan_name(Scanner *scanner, int index, Error *error)
 {
+    Token token = scanner->token;
+
     if (token_is(token, "@include"))
         return error_at(error, scanner->lexer.line,
                         "@include is not supported; put the whole config in one file");
 
-    if (scanner->brackets[scanner->depth].n_entries == MAX_SETTINGS)
+    if (index == MAX_SETTINGS)
         return error_at(error, scanner->lexer.line,
                         "too many settings; no group takes as many as %d", MAX_SETTINGS);
 
     bool escaped = is_name_with_digit_first(token);
     if (!escaped && isdigit((unsigned char)*token.text))
-        return unexpected(scanner, token,
+        return unexpected(scanner,
                           "a setting's name; write a fraction as 29.97, and several numbers as "
                           "[1, 2, 3]",
                           error);
     if (!escaped && !is_name(token))
-        return unexpected(scanner, token, "a setting's name, without quotes", error);
+        return unexpected(scanner, "a setting's name, without quotes", error);
 
     break_lines(scanner);
     if (escaped)
         fputc(NAME_ESCAPE, scanner->out);
-    copy(scanner, token);
-    scanner->expect = EXPECT_EQUALS;
-    return 0;
+    copy(scanner);
+
+    int r = advance(scanner, error);
+    if (r < 0)
+        return r;
+    if (!token_is_one_of(scanner->token, "=:"))
+        return unexpected(scanner, "= after the setting's name", error);
+
+    copy(scanner);
+    return advance(scanner, error);
 }
 
-static int take_equals(Scanner *scanner, Token token, Error *error)
+static int copy_number(const Scanner *scanner, Error *error)
 {
-    if (!token_is_one_of(token, "=:"))
-        return unexpected(scanner, token, "= after the setting's name", error);
-
-    copy(scanner, token);
-    scanner->expect = EXPECT_VALUE;
-    return 0;
-}
-
-static int take_number(const Scanner *scanner, Token token, Error *error)
-{
+    Token token = scanner->token;
     const char *digits = token.text + strspn(token.text, "+-");
     char *end;
     double number = strtod(token.text, &end);
@@ -135,7 +130,7 @@ static int take_number(const Scanner *scanner, Token token, Error *error)
 
     /* libconfig marks a 64-bit integer with L or LL. */
     if (length == 0 || !strchr(DIGITS ".", *digits) || length + strspn(end, "L") != token.length)
-        return unexpected(scanner, token,
+        return unexpected(scanner,
                           "a value: a number, a text in straight \"double quotes\", true or false",
                           error);
     if (digits[0] == '0' && isdigit((unsigned char)digits[1]))
@@ -153,125 +148,111 @@ static int take_number(const Scanner *scanner, Token token, Error *error)
     return 0;
 }
 
-static int open_bracket(Scanner *scanner, char opener, Error *error)
+static bool is_closer(Token token)
 {
-    static const char pairs[] = "{}()[]";
+    return token.length == 0 || token_is_one_of(token, "})]");
+}
 
-    if (scanner->depth == MAX_DEPTH)
+static int check_closer(const Scanner *scanner, const Bracket *bracket, Error *error)
+{
+    Token token = scanner->token;
+
+    if (*token.text == bracket->closer)
+        return 0;
+    if (bracket->depth == 0)
+        return error_at(error, scanner->lexer.line, "this %c closes nothing", *token.text);
+    if (token.length == 0)
+        return error_at(error, bracket->line, "this %c is never closed; add its %c",
+                        bracket->opener, bracket->closer);
+    return error_at(error, scanner->lexer.line,
+                    "found %s, but the %c on line %d needs its %c first", show(token).text,
+                    bracket->opener, bracket->line, bracket->closer);
+}
+
+static int unexpected_in_list(const Scanner *scanner, const Bracket *list, const char *wanted,
+                              const char *hint, Error *error)
+{
+    return unexpected(scanner,
+                      phrase("%s, or the %c for the %c on line %d%s", wanted, list->closer,
+                             list->opener, list->line, hint)
+                          .text,
+                      error);
+}
+
+static int scan_entries(Scanner *scanner, const Bracket *bracket, Span *parent, Error *error);
+
+/* Stops at the value's last token. */
+static int scan_value(Scanner *scanner, const Bracket *around, Span *span, Error *error)
+{
+    Token token = scanner->token;
+
+    break_lines(scanner);
+    if (*token.text == '"' || is_boolean(token)) {
+        copy(scanner);
+        return 0;
+    }
+    if (is_list(around) && is_name(token))
+        return unexpected_in_list(scanner, around, "an item", "; settings go in { }", error);
+    if (!token_is_one_of(token, "{(["))
+        return copy_number(scanner, error);
+    if (around->depth == MAX_DEPTH)
         return error_at(error, scanner->lexer.line, "brackets nest more than %d deep", MAX_DEPTH);
 
-    scanner->brackets[++scanner->depth] = (Bracket){
-        .opener = opener, .closer = strchr(pairs, opener)[1], .line = scanner->lexer.line};
-    fputc(in_list(scanner) ? '(' : '{', scanner->out);
-    scanner->expect = in_list(scanner) ? EXPECT_VALUE : EXPECT_NAME;
+    Bracket bracket = {*token.text, strchr("{}()[]", *token.text)[1], scanner->lexer.line,
+                       around->depth + 1};
+    fputc(is_list(&bracket) ? '(' : '{', scanner->out);
+    int r = scan_entries(scanner, &bracket, span, error);
+    fputc(is_list(&bracket) ? ')' : '}', scanner->out);
+    return r;
+}
+
+static int scan_separator(Scanner *scanner, const Bracket *around, Span *span, Error *error)
+{
+    span->end = span->value_end = scanner->lexer.next;
+
+    int r = advance(scanner, error);
+    if (r < 0 || is_closer(scanner->token))
+        return r;
+
+    if (!is_list(around))
+        fputc(';', scanner->out);
+    if (token_is_one_of(scanner->token, is_list(around) ? "," : ";,")) {
+        span->end = scanner->lexer.next;
+        return advance(scanner, error);
+    }
+    if (is_list(around))
+        return unexpected_in_list(scanner, around, "a comma before the next item", "", error);
+    if (*scanner->token.text == '"')
+        return unexpected(scanner, "; after the value: a setting takes one text", error);
     return 0;
 }
 
-static int close_bracket(Scanner *scanner, Token token, Error *error)
+/* From the opening bracket to the closing one. */
+static int scan_entries(Scanner *scanner, const Bracket *bracket, Span *parent, Error *error)
 {
-    const Bracket *bracket = &scanner->brackets[scanner->depth];
+    Span **link = &parent->first;
+    int r = advance(scanner, error);
 
-    if (*token.text != bracket->closer) {
-        if (scanner->depth == 0)
-            return error_at(error, scanner->lexer.line, "this %c closes nothing", *token.text);
-        if (token.length == 0)
-            return error_at(error, bracket->line, "this %c is never closed; add its %c",
-                            bracket->opener, bracket->closer);
-        return error_at(error, scanner->lexer.line,
-                        "found %s, but the %c on line %d needs its %c first", show(token).text,
-                        bracket->opener, bracket->line, bracket->closer);
+    for (int i = 0; r >= 0 && !is_closer(scanner->token); i++) {
+        Span *span = *link = calloc(1, sizeof(*span));
+        if (!span)
+            return error_oom(error);
+
+        link = &span->next;
+        if (!is_list(bracket)) {
+            span->name = scanner->token;
+            r = scan_name(scanner, i, error);
+        } else if (i > 0) {
+            /* Only once an item follows it, which disposes of a trailing comma. */
+            fputc(',', scanner->out);
+        }
+        span->value = scanner->token.text;
+        if (r >= 0)
+            r = scan_value(scanner, bracket, span, error);
+        if (r >= 0)
+            r = scan_separator(scanner, bracket, span, error);
     }
-
-    if (scanner->depth > 0)
-        fputc(in_list(scanner) ? ')' : '}', scanner->out);
-    scanner->depth--;
-    scanner->expect = EXPECT_SEPARATOR;
-    return 0;
-}
-
-static int take_value(Scanner *scanner, Token token, Error *error)
-{
-    Bracket *bracket = &scanner->brackets[scanner->depth];
-
-    /* A comma is written only once an item follows it, which disposes of trailing ones. */
-    if (in_list(scanner) && bracket->n_entries > 0)
-        fputc(',', scanner->out);
-    bracket->n_entries++;
-    break_lines(scanner);
-
-    if (token_is_one_of(token, "{(["))
-        return open_bracket(scanner, *token.text, error);
-
-    scanner->expect = EXPECT_SEPARATOR;
-    if (*token.text == '"' || is_boolean(token)) {
-        copy(scanner, token);
-        return 0;
-    }
-    if (in_list(scanner) && is_name(token))
-        return unexpected(scanner, token,
-                          phrase("an item, or the %c for the %c on line %d; settings go in { }",
-                                 bracket->closer, bracket->opener, bracket->line)
-                              .text,
-                          error);
-    return take_number(scanner, token, error);
-}
-
-static int take_separator(Scanner *scanner, Token token, Error *error)
-{
-    const Bracket *bracket = &scanner->brackets[scanner->depth];
-
-    if (in_list(scanner)) {
-        scanner->expect = EXPECT_VALUE;
-        if (token_is_one_of(token, ","))
-            return 0;
-        return unexpected(scanner, token,
-                          phrase("a comma before the next item, or the %c for the %c on line %d",
-                                 bracket->closer, bracket->opener, bracket->line)
-                              .text,
-                          error);
-    }
-
-    fputc(';', scanner->out);
-    scanner->expect = EXPECT_NAME;
-    if (token_is_one_of(token, ";,"))
-        return 0;
-    if (*token.text == '"')
-        return unexpected(scanner, token, "; after the value: a setting takes one text", error);
-    return take_name(scanner, token, error);
-}
-
-static int take_token(Scanner *scanner, Token token, Error *error)
-{
-    static int (*const takers[])(Scanner *, Token, Error *) = {
-        [EXPECT_NAME] = take_name,
-        [EXPECT_EQUALS] = take_equals,
-        [EXPECT_VALUE] = take_value,
-        [EXPECT_SEPARATOR] = take_separator,
-    };
-    bool within_setting =
-        scanner->expect == EXPECT_EQUALS || (scanner->expect == EXPECT_VALUE && !in_list(scanner));
-
-    if (!within_setting && (token.length == 0 || token_is_one_of(token, "})]")))
-        return close_bracket(scanner, token, error);
-    return takers[scanner->expect](scanner, token, error);
-}
-
-static int scan(const char *text, FILE *out, Error *error)
-{
-    Scanner scanner = {
-        .lexer = {text, 1}, .brackets = {{.opener = '{'}}, .out = out, .out_line = 1};
-
-    while (scanner.depth >= 0) {
-        Token token;
-
-        int r = lexer_next(&scanner.lexer, &token, error);
-        if (r < 0)
-            return r;
-        r = take_token(&scanner, token, error);
-        if (r < 0)
-            return r;
-    }
-    return 0;
+    return r < 0 ? r : check_closer(scanner, bracket, error);
 }
 
 static int check_encoding(const char *text, size_t size, Error *error)
@@ -288,22 +269,39 @@ static int check_encoding(const char *text, size_t size, Error *error)
     return error_at(error, line, "a NUL byte: this is binary or UTF-16; save it as UTF-8 text");
 }
 
-int syntax_normalize(const char *text, size_t size, char **ret, Error *error)
+/* The file is a group that its NUL closes. */
+static int scan(const char *text, char **ret_normal, Span **ret_spans, Error *error)
 {
     _cleanup_(memstream_done) Memstream stream = {0};
+    _cleanup_(span_freep) Span *file = calloc(1, sizeof(*file));
+    Scanner scanner = {.lexer = {text, 1}, .out = memstream_open(&stream), .out_line = 1};
 
-    int r = check_encoding(text, size, error);
-    if (r < 0)
-        return r;
-
-    FILE *out = memstream_open(&stream);
-    if (!out)
+    if (!file || !scanner.out)
         return error_oom(error);
 
-    r = scan(text, out, error);
+    int r = scan_entries(&scanner, &(Bracket){.opener = '{'}, file, error);
     if (r < 0)
         return r;
+    if (ret_spans)
+        *ret_spans = TAKE_PTR(file);
+    return !ret_normal || (*ret_normal = memstream_finish(&stream)) ? 0 : error_oom(error);
+}
 
-    *ret = memstream_finish(&stream);
-    return *ret ? 0 : error_oom(error);
+int syntax_normalize(const char *text, size_t size, char **ret, Error *error)
+{
+    return check_encoding(text, size, error) ?: scan(text, ret, NULL, error);
+}
+
+int syntax_find_spans(const char *text, Span **ret, Error *error)
+{
+    return scan(text, NULL, ret, error);
+}
+
+void span_free(Span *span)
+{
+    for (Span *next; span; span = next) {
+        next = span->next;
+        span_free(span->first);
+        free(span);
+    }
 }

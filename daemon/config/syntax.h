@@ -3,7 +3,7 @@
  * none of them; later versions read some numbers differently. */
 #pragma once
 
-#include "base/error.h"
+#include "config/lexer.h"
 
 /* From here on, a double no longer holds every whole number. */
 #define FLOAT_INTEGER_LIMIT 0x1p53
@@ -16,3 +16,19 @@
  * float would round. Lines keep their numbers, and a failure carries one. Release the result with
  * free(). */
 int syntax_normalize(const char *text, size_t size, char **ret, Error *error);
+
+/* Where a setting of a group, or an item of a list, lies in the text. */
+typedef struct Span Span;
+struct Span {
+    Token name; /* zeroed for an item */
+    const char *value, *value_end;
+    const char *end;    /* past its ; or comma, if it has one */
+    Span *first, *next; /* within its brackets, and after it */
+};
+
+/* Checks `text` in the same way. `*ret` has the file's settings within it, and points into `text`.
+ */
+int syntax_find_spans(const char *text, Span **ret, Error *error);
+
+void span_free(Span *span);
+DEFINE_CLEANUP(Span *, span_free)

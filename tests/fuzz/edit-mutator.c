@@ -35,7 +35,8 @@ static Change replace_request(const char *text)
         "0 -1 - gain", "1 -1 - gain", "1 -1 - a", "1 0 - value", NULL,
     };
     static const char *const values[] = {
-        "", "2", "0.5", "9999999999L", "true", "\"a\\\"\"", "[]", "[4, 2, 6]", "([1], [4])", NULL,
+        "",   "2",         "0.5",        "9999999999L",    "true", "\"a\\\"\"",
+        "[]", "[4, 2, 6]", "([1], [4])", "[\"a\", \"]\"]", NULL,
     };
     const char *setting = any_word(settings);
 

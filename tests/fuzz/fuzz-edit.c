@@ -221,11 +221,11 @@ static void check_edit(const char *text, const Edit *edit)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     _cleanup_free_ char *input = text_copy(data, size);
-    char *text = input, *line = strsep(&text, "\n"), parameter[32], name[64], value[sizeof(Phrase)];
+    char *text = input, *line = strsep(&text, "\n"), parameter[32], name[64], value[1024];
     Edit edit = {.name = name};
 
     // NOLINTNEXTLINE(cert-err34-c): the widths leave no room for an overflow
-    int n = sscanf(line, "%2d %2d %31[-a-zA-Z0-9_] %63[a-zA-Z0-9_] %511[^\r]", &edit.camera,
+    int n = sscanf(line, "%2d %2d %31[-a-zA-Z0-9_] %63[a-zA-Z0-9_] %1023[^\r]", &edit.camera,
                    &edit.step, parameter, name, value);
     if (!text || n < 4 || edit.camera < 0 || edit.step < EDIT_CONTROLS)
         return 0;

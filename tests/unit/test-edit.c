@@ -30,9 +30,9 @@ static void test_parameters_may_differ_in_case_alone(_unused_ void **state)
 
 static void test_a_long_value_is_added_whole(_unused_ void **state)
 {
-    char value[600], expected[700];
+    char value[1024], expected[1200];
 
-    snprintf(value, sizeof(value), "[1,%500d]", 2);
+    snprintf(value, sizeof(value), "[1,%1000d]", 2);
     snprintf(expected, sizeof(expected), AROUND("a = 1; numbers = %s;"), value);
 
     _cleanup_free_ char *text =
@@ -40,11 +40,30 @@ static void test_a_long_value_is_added_whole(_unused_ void **state)
     assert_string_equal(text, expected);
 }
 
+static void test_lists_within_a_list_keep_their_layout(_unused_ void **state)
+{
+    _cleanup_free_ char *text =
+        edited(AROUND("points = ( [0x10,2], # top\n [3,  4], [5] );"),
+               &(Edit){.name = "points", .value = "([16, 2], [3, 7], [5, 6])"});
+
+    assert_string_equal(text, AROUND("points = ( [0x10,2], # top\n [3,  7], [5, 6] );"));
+}
+
+static void test_texts_in_a_list_may_hold_punctuation(_unused_ void **state)
+{
+    _cleanup_free_ char *text = edited(AROUND("pictures = ( \"a\" , \"b]\" );"),
+                                       &(Edit){.name = "pictures", .value = "[\"x, y\", \"#)\"]"});
+
+    assert_string_equal(text, AROUND("pictures = ( \"x, y\" , \"#)\" );"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_parameters_may_differ_in_case_alone),
         cmocka_unit_test(test_a_long_value_is_added_whole),
+        cmocka_unit_test(test_lists_within_a_list_keep_their_layout),
+        cmocka_unit_test(test_texts_in_a_list_may_hold_punctuation),
     };
 
     return cmocka_run_group_tests(tests, NULL, NULL);
