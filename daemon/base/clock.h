@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pthread.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -16,6 +17,22 @@ static inline int64_t now_nsec(void)
 
     clock_gettime(CLOCK_MONOTONIC, &now);
     return now.tv_sec * NSEC_PER_SEC + now.tv_nsec;
+}
+
+static inline struct timespec to_timespec(int64_t nsec)
+{
+    return (struct timespec){nsec / NSEC_PER_SEC, nsec % NSEC_PER_SEC};
+}
+
+/* Its timed waits take times from now_nsec(). */
+static inline void monotonic_cond_init(pthread_cond_t *cond)
+{
+    pthread_condattr_t attributes;
+
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(cond, &attributes);
+    pthread_condattr_destroy(&attributes);
 }
 
 /* As sd-event counts. */

@@ -29,6 +29,7 @@ typedef struct Job {
     JpegReader reader;
     const uint8_t *jpeg; /* the bytes that `source` was decoded from */
     size_t jpeg_size;
+    ShiftTracker tracker;
     bool warned_of_shift;
     uint64_t sequence; /* also the number of frames written */
 } Job;
@@ -194,7 +195,7 @@ static void warn_of_shift(Job *job)
         log_warning("%s has samples of more than the %d bits of %s; if they lie high in their "
                     "words, set the source's shift",
                     job->input.name, format->bits, format->name);
-    else if (found >= 0 && found < develop_shift(develop, &image->spec))
+    else if (develop->shift.count && found >= 0 && found < develop_shift(develop, &image->spec))
         log_warning("the source's shift drops bits of the samples of %s, so the picture is too "
                     "dark; set shift = %d",
                     job->input.name, found);
@@ -205,6 +206,8 @@ static void warn_of_shift(Job *job)
 
 static int run_chain(Job *job, Error *error)
 {
+    meter_track_shift(&job->tracker, &job->source.image, &job->camera->chain.develop);
+
     int r = prepare_pipeline(job, error);
     if (r < 0)
         return r;

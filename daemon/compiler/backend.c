@@ -127,7 +127,7 @@ static void swap_images(Image *a, Image *b)
 
 static int check_place(const Pipeline *pipeline, const Image *frame, Error *error)
 {
-    if (frame->place != PLACE_HOST && !pipeline->fetch)
+    if (!pipeline_reaches(pipeline, frame))
         return error_set(error, -EAGAIN, "the frame is on the GPU, but the chain is not there yet");
     return 0;
 }

@@ -76,6 +76,12 @@ static inline const ImageSpec *pipeline_output(const Pipeline *pipeline)
     return &pipeline->plan->buffers[BUFFER_OUTPUT];
 }
 
+/* A pipeline on the CPU does not reach a picture on the GPU. */
+static inline bool pipeline_reaches(const Pipeline *pipeline, const Image *image)
+{
+    return image->place == PLACE_HOST || pipeline->fetch;
+}
+
 /* Processes one frame, and returns once the outputs are complete and the inputs are no longer read.
  * `inputs` has the source and then the plan's links, where one with a format may be zeroed. A
  * zeroed output is left out. The images match the plan's buffers and may have any pitch. Those in

@@ -1,6 +1,8 @@
 /* The pictures that go into a plan, and those that come out of it. */
 #pragma once
 
+#include <math.h>
+
 #include "base/option.h"
 #include "media/image.h"
 
@@ -11,6 +13,24 @@
 typedef struct Size {
     int width, height;
 } Size;
+
+static inline bool size_equal(Size a, Size b)
+{
+    return a.width == b.width && a.height == b.height;
+}
+
+/* Keeps the shape, in multiples of `unit`. A side of 0 sets no bound. */
+static inline Size size_shrink_to_fit(Size size, Size box, int unit)
+{
+    double across = box.width ? (double)box.width / size.width : 1;
+    double down = box.height ? (double)box.height / size.height : 1;
+    double scale = MIN(across, down);
+
+    if (scale >= 1)
+        return size;
+    return (Size){MAX((int)lround(size.width * scale) / unit, 1) * unit,
+                  MAX((int)lround(size.height * scale) / unit, 1) * unit};
+}
 
 /* A view is one of a chain's pictures: one of these, or the id of the step that gives it. */
 enum {
@@ -57,6 +77,17 @@ static inline bool output_port_equal(const OutputPort *a, const OutputPort *b)
 {
     return a->use == b->use && a->view == b->view && a->format == b->format &&
            a->size.width == b->size.width && a->size.height == b->size.height;
+}
+
+static inline bool ports_equal(const Ports *a, const Ports *b)
+{
+    bool equal = image_spec_equal(&a->source, &b->source) && a->n_outputs == b->n_outputs;
+
+    for (int i = 0; equal && i < a->n_outputs; i++)
+        equal = output_port_equal(&a->outputs[i], &b->outputs[i]);
+    for (int i = 0; equal && i < MAX_LINKS; i++)
+        equal = image_spec_equal(&a->links[i], &b->links[i]);
+    return equal;
 }
 
 /* Returns the index of the output, which may have been there already. */

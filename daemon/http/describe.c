@@ -10,7 +10,7 @@
 #include "http/guard.h"
 #include "http/routes.h"
 #include "http/viewers.h"
-#include "runtime/worker.h"
+#include "runtime/check.h"
 
 static json_t *number_json(const OptionValue *value, int index)
 {
@@ -103,12 +103,14 @@ static json_t *spec_json(const ImageSpec *spec)
                      spec->height);
 }
 
-static json_t *output_json(const CameraConfig *camera, const ImageSpec *input)
+static json_t *output_json(const CameraConfig *camera, const ImageSpec *input,
+                           const ImageSpec *links)
 {
+    Ports ports = camera_ports(camera, input, links);
     _cleanup_free_ Plan *plan = NULL;
     Error unsuited;
 
-    if (!input->format || worker_plan(camera, input, &(Views){0}, &plan, &unsuited) < 0)
+    if (!input->format || camera_plan(camera, &ports, &plan, &unsuited) < 0)
         return json_null();
     return spec_json(&plan->buffers[BUFFER_OUTPUT]);
 }
@@ -136,8 +138,9 @@ static json_t *private_views_json(const CameraConfig *camera)
 
     if (view_is_private(camera, VIEW_SOURCE))
         json_array_append_new(views, json_string("source"));
-    for (int step = 0; view_is_private(camera, step); step++)
-        json_array_append_new(views, json_string(phrase("%d", step).text));
+    for (int step = 0; step < camera->chain.n_steps; step++)
+        if (view_is_private(camera, camera->chain.steps[step].id))
+            json_array_append_new(views, json_string(phrase("%d", step).text));
     return views;
 }
 
@@ -162,7 +165,7 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
         "viewers", viewers_count(request->viewers, camera->name),
         "source", source_kind_options[camera->source.kind][0].name,
         "input", spec_json(&status.input),
-        "output", output_json(camera, &status.expected),
+        "output", output_json(camera, &status.expected, status.links),
         "sizes", sizes_json(&camera->chain, &status.expected),
         "private_views", private_views_json(camera),
         "chain", chain,

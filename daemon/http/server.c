@@ -7,6 +7,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "base/retry.h"
 #include "http/changes.h"
 #include "http/control-query.h"
 #include "http/listener.h"

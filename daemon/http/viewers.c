@@ -17,7 +17,7 @@ struct Channel {
     Channel *next;
     char camera[NAME_SIZE];
     Stream *stream;
-    uint64_t patches; /* the privacy_hash() of the camera's chain */
+    uint64_t patches; /* of the camera's config */
     sd_event_source *news;
     Viewer *viewers;
     int64_t empty_since;
@@ -76,20 +76,20 @@ static int socket_of(const Viewer *viewer)
 
 static void drop(Viewer *viewer)
 {
-    stream_give_back(viewer->channel->stream, TAKE_PTR(viewer->part));
+    frame_unref(TAKE_PTR(viewer->part));
     viewer->dropped = true;
     dismiss(viewer);
     shutdown(socket_of(viewer), SHUT_RDWR);
 }
 
 /* The newest part in flight that is older than the one with this serial, or NULL. */
-static const Part *find_older_part(const Channel *channel, uint64_t serial)
+static const Frame *find_older_part(const Channel *channel, uint64_t serial)
 {
-    const Part *found = NULL;
+    const Frame *found = NULL;
 
     for (const Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
-        if (viewer->part && viewer->part->serial < serial &&
-            (!found || viewer->part->serial > found->serial))
+        if (viewer->part && viewer->part->stamp.serial < serial &&
+            (!found || viewer->part->stamp.serial > found->stamp.serial))
             found = viewer->part;
     return found;
 }
@@ -99,7 +99,7 @@ static size_t sum_parts(const Channel *channel)
     size_t bytes = 0;
 
     for (const Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
-        bytes += viewer->part ? viewer->part->size : 0;
+        bytes += viewer->part ? viewer->part->bytes.size : 0;
     return bytes;
 }
 
@@ -109,13 +109,14 @@ static void drop_slowest(const Channel *channel)
     if (sum_parts(channel) <= MAX_BYTES_IN_FLIGHT)
         return;
 
-    const Part *part = find_older_part(channel, UINT64_MAX);
-    for (size_t bytes = 0; part && bytes <= MAX_BYTES_IN_FLIGHT; bytes += part ? part->size : 0)
-        part = find_older_part(channel, part->serial);
+    const Frame *part = find_older_part(channel, UINT64_MAX);
+    for (size_t bytes = 0; part && bytes <= MAX_BYTES_IN_FLIGHT;
+         bytes += part ? part->bytes.size : 0)
+        part = find_older_part(channel, part->stamp.serial);
 
-    uint64_t serial = part ? part->serial : 0;
+    uint64_t serial = part ? part->stamp.serial : 0;
     for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
-        if (viewer->part && viewer->part->serial <= serial)
+        if (viewer->part && viewer->part->stamp.serial <= serial)
             drop(viewer);
 }
 
@@ -134,7 +135,7 @@ static int on_news(_unused_ sd_event_source *source, _unused_ int fd, _unused_ u
 static void channel_free(Channel *channel)
 {
     sd_event_source_unref(channel->news);
-    stream_free(channel->stream);
+    stream_unref(channel->stream);
     free(channel);
 }
 
@@ -200,7 +201,7 @@ static int open_channel(Viewers *viewers, const char *camera, int view, Channel 
 
 bool view_is_private(const CameraConfig *camera, int view)
 {
-    int position = view == VIEW_SOURCE ? 0 : view + 1;
+    int position = view == VIEW_SOURCE ? 0 : chain_find_id(&camera->chain, view) + 1;
 
     return view != VIEW_RESULT && view != VIEW_EVENTS &&
            position < privacy_first_public(&camera->chain);
@@ -219,7 +220,7 @@ int viewers_admit(Request *request, int view, Error *error)
     int r = open_channel(viewers, request->camera->name, view, &channel, error);
     if (r < 0)
         return r;
-    channel->patches = privacy_hash(&request->camera->chain);
+    channel->patches = request->camera->patches;
 
     Viewer *viewer = malloc(sizeof(*viewer));
     if (!viewer)
@@ -262,12 +263,12 @@ void viewers_follow_config(Viewers *viewers)
             config_find_camera(manager_config(viewers->manager), channel->camera);
         int view = stream_view(channel->stream);
 
-        if (!camera || view >= camera->chain.n_steps) {
+        if (!camera || (view > 0 && chain_find_id(&camera->chain, view) < 0)) {
             orphan(channel);
             continue;
         }
 
-        channel->patches = privacy_hash(&camera->chain);
+        channel->patches = camera->patches;
         for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
             if (viewer->role < ROLE_TUNE && view_is_private(camera, view))
                 dismiss(viewer);
@@ -317,7 +318,7 @@ int viewer_view(const Viewer *viewer)
     return stream_view(viewer->channel->stream);
 }
 
-static void count_part(Viewer *viewer, const Part *part)
+static void count_part(Viewer *viewer, const Frame *part)
 {
     bool wants_all = viewer->interval == 0 && viewer->serial > 0;
     int64_t jitter = MIN(viewer->interval / 2, MAX_JITTER);
@@ -325,11 +326,11 @@ static void count_part(Viewer *viewer, const Part *part)
 
     if (!part->stamp.filler && viewer_view(viewer) != VIEW_EVENTS)
         stream_count_sent(viewer->channel->stream,
-                          wants_all ? part->serial - viewer->serial - 1 : 0);
+                          wants_all ? part->stamp.serial - viewer->serial - 1 : 0);
 
     if (viewer->interval)
         viewer->due = MAX(viewer->due + viewer->interval, next);
-    viewer->serial = part->serial;
+    viewer->serial = part->stamp.serial;
     update_demand(viewer->channel);
 }
 
@@ -355,16 +356,15 @@ static bool may_send(const Viewer *viewer, const FrameStamp *stamp)
 
 bool viewer_advance(Viewer *viewer, bool repeat)
 {
-    Stream *stream = viewer->channel->stream;
-    const Part *newest = stream_take(stream);
+    Frame *newest = stream_newest(viewer->channel->stream);
 
-    stream_give_back(stream, TAKE_PTR(viewer->part));
+    frame_unref(TAKE_PTR(viewer->part));
     if (newest && !may_send(viewer, &newest->stamp))
-        stream_give_back(stream, TAKE_PTR(newest));
-    if (newest && newest->serial != viewer->serial && newest->stamp.captured >= viewer->due)
+        frame_unref(TAKE_PTR(newest));
+    if (newest && newest->stamp.serial != viewer->serial && newest->stamp.captured >= viewer->due)
         count_part(viewer, newest);
     else if (!repeat || viewer->serial == 0)
-        stream_give_back(stream, TAKE_PTR(newest));
+        frame_unref(TAKE_PTR(newest));
 
     viewer->part = newest;
     return newest != NULL;
@@ -387,7 +387,7 @@ void viewer_free(Viewer *viewer)
         link = &(*link)->next;
     *link = viewer->next;
 
-    stream_give_back(channel->stream, viewer->part);
+    frame_unref(viewer->part);
     channel->empty_since = now_nsec();
     channel->owner->n_viewers--;
     update_demand(channel);

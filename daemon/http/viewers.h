@@ -32,7 +32,7 @@ struct Viewer {
     uint64_t sequence;   /* and the lowest sequence */
     int64_t restless_at; /* when it is resumed, new part or not */
     uint64_t serial;     /* of the last part that it took */
-    const Part *part;    /* in flight */
+    Frame *part;         /* in flight */
 
     /* It may have closed its sending side, as a script's client does. Each tick resumes it, to look
      * at its camera's state. */

@@ -31,6 +31,8 @@ static int parse_view(const Request *request, int *ret, Error *error)
     else if ((*ret = parse_step_index(request->camera, text, error)) < 0)
         return error_set(error, -EINVAL, "view must be result, source or a step's index: %s",
                          error->message);
+    else
+        *ret = request->camera->chain.steps[*ret].id;
 
     if (request->role < ROLE_TUNE && view_is_private(request->camera, *ret))
         return error_set(error, -EACCES,
@@ -67,7 +69,7 @@ static MhdResult refuse_viewer(Request *request, int code, const Error *error)
 
 static void frame_part(Viewer *viewer)
 {
-    const Part *part = viewer->part;
+    const Frame *part = viewer->part;
 
     viewer->sent = 0;
     if (viewer_view(viewer) == VIEW_EVENTS) {
@@ -79,7 +81,7 @@ static void frame_part(Viewer *viewer)
     snprintf(viewer->head, sizeof(viewer->head),
              "Content-Type: image/jpeg\r\nContent-Length: %zu\r\n"
              "X-Timestamp: %.6f\r\nX-Sequence: %" PRIu64 "\r\n\r\n",
-             part->size, part->time, part->stamp.sequence);
+             part->bytes.size, part->stamp.time, part->stamp.sequence);
     viewer->tail = "\r\n--" BOUNDARY "\r\n";
     viewer->restless_at = now_nsec() + viewer->interval + REPEAT_AFTER;
 }
@@ -91,7 +93,8 @@ static size_t copy_unsent(Viewer *viewer, char *buffer, size_t room)
         size_t size;
     } pieces[] = {
         {viewer->head, strlen(viewer->head)},
-        {viewer->part ? viewer->part->data : NULL, viewer->part ? viewer->part->size : 0},
+        {viewer->part ? viewer->part->bytes.data : NULL,
+         viewer->part ? viewer->part->bytes.size : 0},
         {viewer->tail, strlen(viewer->tail)},
     };
     size_t skip = viewer->sent, copied = 0;
@@ -202,17 +205,17 @@ static ssize_t read_part(void *userdata, _unused_ uint64_t position, char *buffe
 static MhdResult reply_part(Request *request)
 {
     Viewer *viewer = request->viewer;
-    const Part *part = viewer->part;
+    const Frame *part = viewer->part;
     bool is_line = viewer_view(viewer) == VIEW_EVENTS;
 
     viewer_finish(viewer);
     viewer->tail = is_line ? "\n" : "";
     struct MHD_Response *response = MHD_create_response_from_callback(
-        part->size + strlen(viewer->tail), BLOCK_SIZE, read_part, viewer, NULL);
+        part->bytes.size + strlen(viewer->tail), BLOCK_SIZE, read_part, viewer, NULL);
     if (!response)
         return MHD_NO;
 
-    MHD_add_response_header(response, "X-Timestamp", phrase("%.6f", part->time).text);
+    MHD_add_response_header(response, "X-Timestamp", phrase("%.6f", part->stamp.time).text);
     MHD_add_response_header(response, "X-Sequence", phrase("%" PRIu64, part->stamp.sequence).text);
     return reply(request, MHD_HTTP_OK, is_line ? JSON_TYPE : "image/jpeg", response);
 }

@@ -6,6 +6,7 @@
 
 #include "base/clock.h"
 #include "compiler/privacy.h"
+#include "runtime/check.h"
 
 /* For a removed camera to close its devices, which an added one may want. */
 #define HAND_OVER_TIME (500 * NSEC_PER_MSEC)
@@ -105,7 +106,7 @@ static void dismiss_removed(CameraList *cameras, const Config *config)
     for (Member *member = cameras->members; member; member = member->next)
         if (!member->leaving && !config_find_camera(config, camera_name(member->camera))) {
             member->leaving = true;
-            camera_stop(member->camera);
+            camera_remove(member->camera);
         }
     for (const Member *member = cameras->members; member; member = member->next)
         if (member->leaving && !camera_is_stuck(member->camera))
@@ -238,9 +239,9 @@ static int check_chain(const CameraList *cameras, const CameraConfig *current,
 
     if (!current || !input.format ||
         !source_settings_same_picture(&current->source, &next->source) ||
-        worker_check(current, &input, error) < 0)
+        camera_check(current, &input, (Size){0}, error) < 0)
         return 0;
-    return worker_check(next, &input, error);
+    return camera_check(next, &input, (Size){0}, error);
 }
 
 /* A stopped camera of that name may hang in the same device. */

@@ -11,6 +11,10 @@ typedef struct FrameStamp {
     uint64_t sequence;
     uint64_t patches; /* identifies the privacy patches that it has; 0 for none */
     bool filler;      /* it stands in for a camera that gives nothing */
+
+    /* Only where it has been encoded for viewers. */
+    uint64_t serial; /* counts a stream's frames, from 1 */
+    double time;     /* `captured`, in Unix seconds */
 } FrameStamp;
 
 typedef struct Frame Frame;

@@ -8,7 +8,7 @@ bool image_spec_equal(const ImageSpec *a, const ImageSpec *b)
     if (a->format != b->format || a->width != b->width || a->height != b->height ||
         a->shift != b->shift)
         return false;
-    if (a->format->model != MODEL_YUV)
+    if (!a->format || a->format->model != MODEL_YUV)
         return true;
     return (a->matrix == MATRIX_BT709) == (b->matrix == MATRIX_BT709) &&
            (a->range == RANGE_FULL) == (b->range == RANGE_FULL);

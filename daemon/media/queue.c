@@ -9,13 +9,8 @@
 
 void frame_queue_init(FrameQueue *queue, int capacity, int fd)
 {
-    pthread_condattr_t attributes;
-
     *queue = (FrameQueue){.lock = PTHREAD_MUTEX_INITIALIZER, .fd = fd, .capacity = capacity};
-    pthread_condattr_init(&attributes);
-    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
-    pthread_cond_init(&queue->changed, &attributes);
-    pthread_condattr_destroy(&attributes);
+    monotonic_cond_init(&queue->changed);
 }
 
 void frame_queue_done(FrameQueue *queue)
@@ -120,7 +115,7 @@ static bool expects_nearer(const FrameQueue *queue, int64_t time, int64_t tolera
 
 Frame *frame_queue_nearest(FrameQueue *queue, int64_t time, int64_t tolerance, int64_t deadline)
 {
-    struct timespec until = {deadline / NSEC_PER_SEC, deadline % NSEC_PER_SEC};
+    struct timespec until = to_timespec(deadline);
     Frame *nearest = NULL;
 
     pthread_mutex_lock(&queue->lock);

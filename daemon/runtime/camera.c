@@ -7,15 +7,29 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "runtime/capture.h"
+#include "runtime/change.h"
+#include "runtime/frames.h"
 
 #define STUCK_SEC 5
+/* A trial that takes longer, on this camera or another, shows as an interruption. */
+#define PAUSE_GRACE (200 * NSEC_PER_MSEC)
+
+enum {
+    FD_ORDER,
+    FD_SOURCE,
+    FD_BUILDER,
+    FD_EARLY_BUILDER,
+    FD_SINKS,
+    N_FDS = FD_SINKS + N_SINK_FDS
+};
 
 /* What the main thread asks of a worker. A later order replaces one that is not yet taken. */
 typedef struct Order {
     CameraConfig config, trial;
     Backend *backend;
     StreamSet streams;
-    bool stop, reconfigure, set_streams, try;
+    bool stop, removed, reconfigure, set_streams, try;
     unsigned n_trials; /* that have been asked for */
 } Order;
 
@@ -68,10 +82,12 @@ static int obey(Camera *camera)
 {
     Order order = take_order(camera);
 
-    if (order.reconfigure && !order.stop)
+    if (order.reconfigure && !order.stop) {
         worker_reconfigure(&camera->worker, &order.config, order.backend);
+        prctl(PR_SET_NAME, order.config.name);
+    }
     if (order.set_streams && !order.stop)
-        worker_set_streams(&camera->worker, &order.streams);
+        outputs_set_streams(&camera->worker.outputs, &order.streams);
     if (order.try && !order.stop)
         run_trial(camera, &order);
     stream_set_done(&order.streams);
@@ -81,47 +97,120 @@ static int obey(Camera *camera)
 
 static void publish_status(Camera *camera)
 {
-    CameraStatus status = worker_status(&camera->worker);
+    CameraStatus status = capture_status(&camera->worker);
 
     pthread_mutex_lock(&camera->lock);
     camera->status = status;
     pthread_mutex_unlock(&camera->lock);
 }
 
+/* Only this thread writes the status. */
+static void set_busy(Camera *camera, bool busy)
+{
+    int64_t now = now_nsec();
+
+    camera->busy_since = busy ? now : 0;
+    camera->worker.publisher.away_from = camera->status.state == CAMERA_NO_SIGNAL ? 0
+                                         : busy ? now + STUCK_SEC * NSEC_PER_SEC
+                                                : NEVER;
+}
+
+static int64_t pause_deadline(const Worker *worker)
+{
+    return worker->outputs.showing == SHOWING_FRAMES ? worker->paused_since + PAUSE_GRACE : NEVER;
+}
+
+/* Fills in what to poll for, and returns the deadline. */
+static int64_t prepare_poll(const Worker *worker, struct pollfd fds[static N_FDS])
+{
+    for (int i = FD_SOURCE; i < N_FDS; i++)
+        fds[i] = (struct pollfd){.fd = -1, .events = POLLIN};
+    if (!worker->configured)
+        return NEVER;
+
+    int64_t outputs = outputs_poll(&worker->outputs, fds + FD_SINKS);
+    if (worker->paused_since)
+        return MIN(outputs, pause_deadline(worker));
+
+    fds[FD_BUILDER].fd = builder_fd(&worker->builder);
+    fds[FD_EARLY_BUILDER].fd = builder_fd(&worker->early);
+    if (worker->started && worker->builder.pipeline) {
+        fds[FD_SOURCE] = source_pollfd(worker->capture->source);
+        if (worker->held)
+            return 0;
+    }
+
+    int64_t builders = MIN(builder_deadline(&worker->builder), builder_deadline(&worker->early));
+    int64_t capture = capture_deadline(worker);
+    return MIN(outputs, MIN(builders, capture));
+}
+
+/* Fails only with -ENOTRECOVERABLE. */
+static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error *error)
+{
+    short events = fds[FD_SOURCE].revents;
+
+    if (worker->configured)
+        outputs_dispatch(&worker->outputs, fds + FD_SINKS);
+    if (worker->paused_since) {
+        if (now_nsec() >= pause_deadline(worker))
+            outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
+        return 0;
+    }
+
+    int r = builder_dispatch(&worker->builder, fds[FD_BUILDER].revents, error);
+    if (r >= 0)
+        r = builder_dispatch(&worker->early, fds[FD_EARLY_BUILDER].revents, error);
+    if (r >= 0 && (events || (worker->held && worker->builder.pipeline)))
+        r = frames_process(worker, events, error);
+    if (r >= 0)
+        r = capture_tend(worker, error);
+    if (r >= 0 || r == -ENOTRECOVERABLE)
+        return r;
+
+    capture_lose(worker, r, error);
+    return 0;
+}
+
 static int run_once(Camera *camera, Error *error)
 {
-    struct pollfd fds[N_WORKER_FDS + 1] = {[N_WORKER_FDS] = {camera->order_fd, POLLIN, 0}};
-    int64_t deadline = worker_poll(&camera->worker, fds);
+    struct pollfd fds[N_FDS] = {[FD_ORDER] = {camera->order_fd, POLLIN, 0}};
+    int64_t deadline = prepare_poll(&camera->worker, fds);
 
-    camera->busy_since = 0;
-    if (poll(fds, ELEMENTSOF(fds), msec_until(deadline)) < 0 && errno != EINTR)
+    set_busy(camera, false);
+    if (poll(fds, N_FDS, msec_until(deadline)) < 0 && errno != EINTR)
         return error_set_errno(error, -errno, "cannot wait for frames");
-    camera->busy_since = now_nsec();
+    set_busy(camera, true);
 
-    /* An order goes first, so that a frame that is ready with it already shows its values. */
-    return fds[N_WORKER_FDS].revents ? obey(camera) : worker_dispatch(&camera->worker, fds, error);
+    if (!fds[FD_ORDER].revents)
+        return dispatch(&camera->worker, fds, error);
+
+    /* An order goes first, so that a frame that is ready with it already shows its values. A change
+     * in other cameras' demand comes as an empty one. */
+    camera->worker.check_due = 0;
+    return obey(camera);
 }
 
 static int work(void *userdata, Error *error)
 {
     Camera *camera = userdata;
-    /* It comes as an empty order, after which the worker looks at the demand. */
-    TapListener demand = {.camera = camera->name, .fd = camera->order_fd};
+    Worker *worker = &camera->worker;
     int r;
 
-    log_set_camera(camera->name);
-    prctl(PR_SET_NAME, camera->name);
-    tap_listen(&demand);
+    log_set_camera(worker->config.name);
     while ((r = run_once(camera, error)) >= 0)
-        if (!camera->worker.paused)
+        if (worker->configured)
             publish_status(camera);
-    tap_stop_listening(&demand);
     if (r != -ECANCELED)
         log_error("%s", error->message);
 
+    pthread_mutex_lock(&camera->lock);
+    bool removed = camera->order.removed;
+    pthread_mutex_unlock(&camera->lock);
+
     /* Waiting for a compilation to end is no hang. */
-    camera->busy_since = camera->worker.processor.build.started ? 0 : now_nsec();
-    worker_done(&camera->worker);
+    set_busy(camera, !worker->builder.build.started && !worker->early.build.started);
+    worker_done(worker, removed);
     return 0;
 }
 
@@ -139,10 +228,10 @@ int camera_new(const char *config_path, const CameraConfig *config, Backend *bac
     if (camera->order_fd < 0)
         return error_set_errno(error, -errno, "cannot start camera %s", config->name);
 
-    worker_init(&camera->worker, config_path, config, backend);
+    worker_init(&camera->worker, config_path, config, backend, camera->order_fd);
     int r = task_start(&camera->task, work, camera, error);
     if (r < 0) {
-        worker_done(&camera->worker);
+        worker_done(&camera->worker, false);
         return error_set(error, r, "cannot start camera %s: %s", config->name, error->message);
     }
 
@@ -221,6 +310,14 @@ void camera_stop(Camera *camera)
     camera->order.stop = true;
     pthread_mutex_unlock(&camera->lock);
     eventfd_write(camera->order_fd, 1);
+}
+
+void camera_remove(Camera *camera)
+{
+    pthread_mutex_lock(&camera->lock);
+    camera->order.removed = true;
+    pthread_mutex_unlock(&camera->lock);
+    camera_stop(camera);
 }
 
 int camera_fd(const Camera *camera)

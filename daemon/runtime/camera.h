@@ -2,7 +2,9 @@
  * it says so. */
 #pragma once
 
-#include "runtime/worker.h"
+#include "compiler/backend.h"
+#include "config/config.h"
+#include "runtime/status.h"
 
 typedef struct Camera Camera;
 
@@ -25,7 +27,10 @@ void camera_set_streams(Camera *camera, const StreamSet *streams);
 void camera_try(Camera *camera, const CameraConfig *config);
 int camera_trial_result(Camera *camera, Error *error);
 
+/* The second is for a camera that has left the config: its controls return to their earlier values.
+ */
 void camera_stop(Camera *camera);
+void camera_remove(Camera *camera);
 
 /* Readable once the thread has ended. Unless it was told to, only a new process can help. */
 int camera_fd(const Camera *camera);

@@ -6,8 +6,8 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/log.h"
-#include "compiler/privacy.h"
-#include "runtime/demand.h"
+#include "runtime/check.h"
+#include "source/camera.h"
 
 #define RETRY_MSEC 500
 #define CHECK_INTERVAL (500 * NSEC_PER_MSEC)
@@ -15,63 +15,145 @@
 #define DEFAULT_TIMEOUT 3.0
 #define TIMEOUT_PERIODS 5
 
-static int want_plan(Worker *worker, const Views *views, Error *error)
+int capture_check_size(Worker *worker, Error *error)
 {
-    Plan *plan;
+    const Source *source = worker->capture->source;
 
-    int r = worker_plan(&worker->config, &worker->source->spec, views, &plan, error);
+    if (source->size_is_guess)
+        return 0;
+
+    worker->last_input = source->spec;
+    int r = camera_check_patches(&worker->config, &source->spec, worker->patched_size, error);
     if (r < 0)
         config_locate_error(worker->config_path, error);
     else
-        processor_want(&worker->processor, worker->backend, plan);
+        worker->patched_size = (Size){source->spec.width, source->spec.height};
     return r;
 }
 
-int capture_check_size(Worker *worker, Error *error)
+/* A link whose size is not known has no format here. */
+static void find_ports(const Worker *worker, Ports *ports, Ports *early)
 {
+    const Source *source = worker->capture->source;
+
+    *ports = ports_for_result(&source->spec, worker->config.loopback.format);
+    *early = (Ports){.source = source->spec, .source_only = true};
+    if (!source->size_is_guess)
+        inputs_get_specs(&worker->inputs, ports->links);
+    outputs_add_ports(&worker->outputs, ports, early);
+}
+
+/* Fills in the links that have given no frame yet: as the config assumes them, or else in the size
+ * of the source, which is what `combine` needs. */
+static int plan_result(const CameraConfig *config, Ports *ports, Plan **ret, Error *error)
+{
+    Ports assumed = camera_ports(config, &ports->source, ports->links);
+
+    int r = camera_plan(config, &assumed, ret, error);
+    if (r < 0 && config->chain.n_links) {
+        for (int i = 0; i < config->chain.n_links; i++)
+            if (!ports->links[i].format) {
+                assumed.links[i].width = ports->source.width;
+                assumed.links[i].height = ports->source.height;
+            }
+        r = camera_plan(config, &assumed, ret, error);
+    }
+    memcpy(ports->links, assumed.links, sizeof(ports->links));
+    return r;
+}
+
+/* A sink that takes the result just as it is needs no port of its own. */
+static void remove_needless_ports(Ports *ports, const ImageSpec *result)
+{
+    OutputPort needless = {PORT_SINK, VIEW_RESULT, result->format, {result->width, result->height}};
+    int n_kept = 0;
+
+    for (int i = 0; i < ports->n_outputs; i++)
+        if (!output_port_equal(&ports->outputs[i], &needless))
+            ports->outputs[n_kept++] = ports->outputs[i];
+    ports->n_outputs = n_kept;
+}
+
+/* New values must not wait for a viewer's new view to be compiled. */
+static void retune_running(Worker *worker, Ports ports)
+{
+    const Plan *running = worker->builder.pipeline->plan;
+    Plan *plan;
+    Error unsuited;
+
+    ports.n_outputs = running->n_outputs;
+    for (int i = 0; i < ports.n_outputs; i++) {
+        ports.outputs[i] = running->outputs[i];
+        if (ports.outputs[i].view > 0 &&
+            chain_find_id(&worker->config.chain, ports.outputs[i].view) < 0)
+            return;
+    }
+    if (camera_plan(&worker->config, &ports, &plan, &unsuited) >= 0)
+        builder_want(&worker->builder, worker->backend, plan);
+}
+
+static int request_pipelines(Worker *worker, Error *error)
+{
+    _cleanup_free_ Plan *result = NULL, *plan = NULL, *early = NULL;
     const CameraConfig *config = &worker->config;
-    const ImageSpec *input = &worker->source->spec;
-    Size *size = &worker->patched_size;
+    Ports ports = worker->ports;
 
-    if (worker->source->size_is_guess)
-        return 0;
-
-    worker->last_input = *input;
-    if (!worker->patches || !size->width || config->source.spec.width)
-        *size = (Size){input->width, input->height};
-
-    int r =
-        input->width != size->width || input->height != size->height
-            ? error_at(error, config->chain.steps[privacy_first_public(&config->chain) - 1].line,
-                       "the privacy patch is placed for %dx%d, but %s now gives %dx%d; if it "
-                       "suits that size too, set width and height, or restart camchain",
-                       size->width, size->height, source_settings_name(&config->source),
-                       input->width, input->height)
-            : worker_check_patches(config, input, error);
+    int r = plan_result(config, &ports, &result, error);
     if (r < 0)
-        config_locate_error(worker->config_path, error);
-    return r;
+        return r;
+
+    remove_needless_ports(&ports, &result->buffers[BUFFER_OUTPUT]);
+    r = camera_plan(config, &ports, &plan, error);
+    if (r >= 0 && worker->early_ports.n_outputs)
+        r = camera_plan(config, &worker->early_ports, &early, error);
+    if (r < 0)
+        return r;
+
+    if (worker->builder.pipeline && !worker->builder.retired)
+        retune_running(worker, ports);
+    builder_want(&worker->builder, worker->backend, TAKE_PTR(plan));
+    if (early)
+        builder_want(&worker->early, worker->backend, TAKE_PTR(early));
+    else
+        builder_want_nothing(&worker->early);
+    return 0;
 }
 
-static int replan(Worker *worker, Error *error)
+static int plan(Worker *worker, Error *error)
 {
-    Views views = audience_views(&worker->outputs.audience, &worker->config.stream);
-    const Pipeline *running = worker->processor.pipeline;
+    const Source *source = worker->capture->source;
+    const Builder *builder = &worker->builder;
 
     int r = capture_check_size(worker, error);
+    if (r < 0)
+        return r;
 
-    /* New values must not wait for a viewer's new view to be compiled. */
-    if (r >= 0 && running) {
-        Views shown = {0};
-
-        for (; shown.count + 1 < running->plan->n_outputs; shown.count++) {
-            int view = running->plan->outputs[1 + shown.count].view;
-
-            shown.list[shown.count] = view < 0 ? view : view - 1;
-        }
-        r = want_plan(worker, &shown, error);
+    find_ports(worker, &worker->ports, &worker->early_ports);
+    r = request_pipelines(worker, error);
+    if (r < 0) {
+        config_locate_error(worker->config_path, error);
+        return r;
     }
-    return r < 0 ? r : want_plan(worker, &views, error);
+
+    worker->expected = source->spec;
+    worker->publisher.fps = source->fps;
+    if (!builder->pipeline)
+        outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
+
+    /* Readers that come while the chain is compiled find the device in its final format. */
+    outputs_prepare(&worker->outputs, builder->pipeline ? builder->pipeline->plan : builder->wanted,
+                    source->fps);
+    return 0;
+}
+
+int capture_follow_ports(Worker *worker, Error *error)
+{
+    Ports ports, early;
+
+    find_ports(worker, &ports, &early);
+    if (ports_equal(&ports, &worker->ports) && ports_equal(&early, &worker->early_ports))
+        return 0;
+    return plan(worker, error);
 }
 
 static bool is_fifo(const Source *source)
@@ -83,13 +165,14 @@ static bool is_fifo(const Source *source)
 static double stall_timeout(const Worker *worker)
 {
     const SourceSettings *settings = &worker->config.source;
-    double periods = worker->source->fps > 0 ? TIMEOUT_PERIODS / worker->source->fps : 0;
+    double periods =
+        worker->capture->source->fps > 0 ? TIMEOUT_PERIODS / worker->capture->source->fps : 0;
     double timeout = settings->timeout ?: MAX(DEFAULT_TIMEOUT, periods);
 
     if (settings->kind != SOURCE_DEVICE && settings->kind != SOURCE_PLUGIN &&
-        !is_fifo(worker->source))
+        !is_fifo(worker->capture->source))
         return INFINITY;
-    return worker->outputs.wanted == SHOWING_FRAMES ? timeout : MAX(timeout, FIRST_FRAME_SECONDS);
+    return worker->outputs.showing == SHOWING_FRAMES ? timeout : MAX(timeout, FIRST_FRAME_SECONDS);
 }
 
 void capture_expect_frame(Worker *worker)
@@ -102,34 +185,12 @@ void capture_expect_frame(Worker *worker)
 
 void capture_close(Worker *worker)
 {
-    source_free(TAKE_PTR(worker->source));
+    worker->statistics.dropped.skipped += worker->held != NULL;
+    frame_unref(TAKE_PTR(worker->held));
+    source_free(TAKE_PTR(worker->capture->source));
     worker->started = false;
     worker->statistics.last_frame = 0;
     outputs_interrupt(&worker->outputs, worker->resting ? SHOWING_REST : SHOWING_NO_SIGNAL);
-}
-
-int capture_prepare_outputs(Worker *worker, const Plan *plan, Error *error)
-{
-    worker->outputs.input = plan->buffers[BUFFER_INPUT];
-    return outputs_prepare(&worker->outputs,
-                           worker->backend ? worker->backend->output_memory : &heap_memory,
-                           &plan->buffers[BUFFER_OUTPUT], worker->source->fps, error);
-}
-
-int capture_plan(Worker *worker, Error *error)
-{
-    const Processor *processor = &worker->processor;
-
-    int r = replan(worker, error);
-    if (r < 0)
-        return r;
-    worker->expected = worker->source->spec;
-    if (!processor->pipeline)
-        outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
-
-    /* Readers that come while the chain is compiled find the device in its final format. */
-    return capture_prepare_outputs(
-        worker, processor->pipeline ? processor->pipeline->plan : processor->wanted, error);
 }
 
 /* Until a frame tells, the size is one that the chain can take. */
@@ -142,18 +203,35 @@ static void guess_size(const Worker *worker, ImageSpec *spec)
         *spec = plan->buffers[BUFFER_INPUT];
 }
 
-int capture_open(Worker *worker, Error *error)
+static int open_source(Worker *worker, Capture *capture, Error *error)
+{
+    SourceCounters *counters = &worker->statistics.dropped;
+
+    if (capture->settings.kind != SOURCE_CAMERA)
+        return source_open(&capture->settings, worker->backend, counters, &capture->history,
+                           &capture->source, error);
+
+    int r = inputs_subscribe_source(&worker->inputs, &worker->config, error);
+    return r < 0 ? r : camera_source_open(worker->inputs.source, counters, &capture->source, error);
+}
+
+static void note_mode(Worker *worker)
+{
+    worker->native = source_native_spec(worker->capture->source);
+    worker->native_fps = worker->capture->source->fps;
+}
+
+int capture_open(Worker *worker, Capture *capture, Error *error)
 {
     const ImageSpec *expected = &worker->expected;
 
-    int r = source_open(&worker->settings, worker->backend, &worker->statistics.dropped,
-                        &worker->history, &worker->source, error);
+    int r = open_source(worker, capture, error);
     if (r < 0)
         return r;
 
-    Source *source = worker->source;
-    if (worker->settings.kind != SOURCE_DEVICE)
-        worker->history.n_faults = 0;
+    Source *source = capture->source;
+    if (capture->settings.kind != SOURCE_DEVICE)
+        capture->history.n_faults = 0;
     if (source->size_is_guess)
         guess_size(worker, &source->spec);
 
@@ -166,55 +244,80 @@ int capture_open(Worker *worker, Error *error)
 
 static void announce(Worker *worker)
 {
-    const char *warning = worker->source->warning;
     char line[2048] = "";
 
     FILE *file = fmemopen(line, sizeof(line) - 1, "w");
     if (!file)
         return;
 
-    source_describe(worker->source, file);
+    source_describe(worker->capture->source, file);
     fputs("; the picture goes to ", file);
     outputs_describe(&worker->outputs, file);
     fclose(file);
 
     /* A camera that starts but fails before its first frame would otherwise fill the log. */
-    uint64_t hash = hash_text(hash_text(HASH_START, line), warning);
+    uint64_t hash = hash_text(HASH_START, line);
     if (hash == worker->announced)
         return;
 
     worker->announced = hash;
-    if (warning[0])
-        log_warning("%s", warning);
     log_info("capturing %s", line);
+}
+
+static bool awaits_trigger(const Worker *worker)
+{
+    return worker->started && isinf(worker->config.source.timeout);
 }
 
 static int start_source(Worker *worker, Error *error)
 {
-    worker->source->jpeg_suffices = !demand_needs_pixels(worker);
+    Source *source = worker->capture->source;
 
-    int r = source_start(worker->source, error);
+    int r = source_start(source, outputs_need_pixels(&worker->outputs), error);
     if (r < 0)
         return r;
 
     announce(worker);
-    worker->native = source_native_spec(worker->source);
-    worker->native_fps = worker->source->fps;
-    worker->mismatch = source_mismatch(worker->source, &worker->settings);
+    worker->mismatch = source_mismatch(source, &worker->capture->settings);
     worker->started = true;
     capture_expect_frame(worker);
+    if (awaits_trigger(worker) && retry_succeeded(&worker->retry))
+        worker->statistics.reconnects++;
     return 0;
+}
+
+static Demand find_demand(const Worker *worker)
+{
+    /* Only a frame shows that a source has recovered. */
+    return !worker->config.on_demand || retry_problem(&worker->retry)
+               ? DEMAND_CHAIN
+               : outputs_demand(&worker->outputs);
+}
+
+/* Why a camera on demand cannot rest; may be empty. */
+static Phrase explain_demand(const Worker *worker)
+{
+    const Sink *loopback = worker->outputs.at[SINK_LOOPBACK].sink;
+
+    if (!worker->config.on_demand || !loopback || !loopback_sink_hides_readers(loopback))
+        return (Phrase){""};
+    return phrase("on_demand cannot stop the camera: %s does not say when it is read, which takes "
+                  "v4l2loopback 0.13 or later",
+                  loopback_sink_path(loopback));
 }
 
 static void follow_demand(Worker *worker)
 {
-    bool resting = demand_allows_rest(worker);
+    Demand demand = find_demand(worker);
+    bool resting = demand == DEMAND_NONE;
 
-    if (demand_is_unknown(worker) && !worker->warned_of_demand) {
-        log_warning("%s", demand_explain(worker).text);
+    if (!worker->warned_of_demand && explain_demand(worker).text[0]) {
+        log_warning("%s", explain_demand(worker).text);
         worker->warned_of_demand = true;
     }
 
+    /* A camera that runs only for a `with` asks for none, or two would keep each other running. */
+    inputs_set_active(&worker->inputs, !resting, demand == DEMAND_CHAIN);
     if (resting == worker->resting)
         return;
 
@@ -224,21 +327,24 @@ static void follow_demand(Worker *worker)
         log_info("resting until somebody watches");
 }
 
-/* A file that is replaced, or a resting camera that is unplugged, is opened anew. */
-static void check_path(Worker *worker)
+/* A file that is replaced, or the source of a resting camera that has gone, is opened anew. */
+static int check_source(Worker *worker, Error *error)
 {
-    const SourceSettings *settings = &worker->settings;
+    const Capture *capture = worker->capture;
+    const SourceSettings *settings = &capture->settings;
+    bool has_path = settings->kind == SOURCE_DEVICE || settings->kind == SOURCE_FILE;
 
-    if (worker->source && source_is_outdated(worker->source, settings))
+    if (capture->source && source_is_outdated(capture->source, settings))
         capture_close(worker);
-    if (worker->resting && settings->kind == SOURCE_DEVICE && access(settings->device, F_OK) < 0)
+    if (worker->resting && has_path && access(source_settings_name(settings), F_OK) < 0)
         worker->resting = false;
+    return worker->inputs.source ? camera_source_check(worker->inputs.source, error) : 0;
 }
 
 /* A FIFO stays open, so that its writer can go on. */
 static int handle_stall(Worker *worker, Error *error)
 {
-    const Source *source = worker->source;
+    const Source *source = worker->capture->source;
 
     if (!is_fifo(source))
         return error_set(error, -ETIMEDOUT,
@@ -259,52 +365,137 @@ static int handle_stall(Worker *worker, Error *error)
 
 int64_t capture_deadline(const Worker *worker)
 {
-    if (worker->resting != demand_allows_rest(worker))
+    const Source *source = worker->capture->source;
+
+    if (worker->resting != (find_demand(worker) == DEMAND_NONE))
         return 0;
     if (worker->started)
         return MIN(worker->stall_deadline, worker->check_due);
-    if (!worker->source && !worker->resting)
+    if (!source && !worker->resting)
         return MIN(worker->retry.due, worker->check_due);
     /* The source of a trial is open, and its pipeline may be there already. */
-    return worker->source && worker->processor.pipeline ? 0 : worker->check_due;
+    return source && worker->builder.pipeline ? 0 : worker->check_due;
+}
+
+static int open_and_plan(Worker *worker, Error *error)
+{
+    int r = capture_open(worker, worker->capture, error);
+    if (r < 0)
+        return r;
+
+    note_mode(worker);
+    return plan(worker, error);
 }
 
 int capture_tend(Worker *worker, Error *error)
 {
+    int r = 0;
+
     if (now_nsec() >= worker->check_due) {
         worker->check_due = now_nsec() + CHECK_INTERVAL;
-        check_path(worker);
+        r = check_source(worker, error);
     }
-    if (!worker->source && !worker->resting && retry_is_due(&worker->retry)) {
-        int r = capture_open(worker, error);
-        if (r >= 0)
-            r = capture_plan(worker, error);
-        if (r < 0)
-            return r;
-    }
-    follow_demand(worker);
+    if (r >= 0 && !worker->capture->source && !worker->resting && retry_is_due(&worker->retry))
+        r = open_and_plan(worker, error);
+    if (r < 0)
+        return r;
 
-    if (!worker->source)
+    follow_demand(worker);
+    if (!worker->capture->source)
         return 0;
+
+    r = capture_follow_ports(worker, error);
+    if (r < 0)
+        return r;
     if (!worker->started)
-        return worker->processor.pipeline ? start_source(worker, error) : 0;
-    if (!worker->processor.pipeline)
+        return worker->builder.pipeline ? start_source(worker, error) : 0;
+    if (!worker->builder.pipeline)
         capture_expect_frame(worker);
     return now_nsec() >= worker->stall_deadline ? handle_stall(worker, error) : 0;
 }
 
 void capture_lose(Worker *worker, int code, const Error *error)
 {
+    worker->resting = false;
     capture_close(worker);
     worker->expected = (ImageSpec){0};
     retry_device_failed(&worker->retry, code, error, RETRY_MSEC);
+    follow_demand(worker);
 }
 
-void capture_replan(Worker *worker)
+void capture_resume(Worker *worker, bool expects_frame)
 {
     Error error;
 
-    int r = capture_plan(worker, &error);
+    if (!worker->capture->source)
+        return;
+    if (worker->started && expects_frame)
+        capture_expect_frame(worker);
+
+    note_mode(worker);
+    int r = plan(worker, &error);
     if (r < 0)
         capture_lose(worker, r, &error);
+    worker->builder.announces = worker->builder.wanted != NULL;
+}
+
+static CameraState current_state(const Worker *worker)
+{
+    if (worker->resting)
+        return CAMERA_RESTING;
+    if (worker->outputs.showing == SHOWING_FRAMES ||
+        (awaits_trigger(worker) && worker->builder.pipeline))
+        return CAMERA_STREAMING;
+    return retry_problem(&worker->retry) || retry_problem(&worker->builder.retry) ? CAMERA_NO_SIGNAL
+                                                                                  : CAMERA_STARTING;
+}
+
+static void add_source_problems(const Worker *worker, CameraStatus *status)
+{
+    const Capture *capture = worker->capture;
+
+    camera_status_add_problem(status, PART_SOURCE, retry_problem(&worker->retry));
+    if (retry_problem(&worker->retry))
+        return;
+
+    /* What a trial has brought about is told to whoever asked for it. */
+    if (!source_settings_equal(&capture->settings, &worker->config.source))
+        return;
+
+    camera_status_add_problem(status, PART_SOURCE, worker->mismatch.text);
+    for (size_t i = 0; i < capture->history.n_faults; i++)
+        camera_status_add_problem(status, PART_SOURCE, capture->history.faults[i].message);
+    for (int i = 0; capture->source && i < N_SOURCE_PROBLEMS; i++)
+        camera_status_add_problem(status, PART_SOURCE, capture->source->problems[i]);
+}
+
+CameraStatus capture_status(const Worker *worker)
+{
+    const Outputs *outputs = &worker->outputs;
+    bool flowing = outputs->showing == SHOWING_FRAMES;
+    CameraStatus status = {
+        .state = current_state(worker),
+        .flowing = flowing,
+        .sequence = outputs->sequence + (!flowing && worker->statistics.processed > 0),
+        .expected = worker->expected,
+        .last_input = worker->last_input,
+        .compiling_since = worker->builder.build.started ?: worker->early.build.started,
+        .statistics = worker->statistics,
+        .unpaired = worker->inputs.n_unpaired,
+        .loopback = outputs->loopback,
+        .streams = outputs->streams,
+    };
+
+    memcpy(status.links, worker->ports.links, sizeof(status.links));
+    if (worker->capture->source)
+        status.input = source_native_spec(worker->capture->source);
+
+    add_source_problems(worker, &status);
+    camera_status_add_problem(&status, PART_CHAIN, worker->backend ? NULL : "waiting for the GPU");
+    camera_status_add_problem(&status, PART_CHAIN,
+                              builder_problem(&worker->builder) ?: builder_problem(&worker->early));
+    camera_status_add_problem(&status, PART_CHAIN, worker->inputs.problem);
+    outputs_add_problems(outputs, &status);
+    camera_status_add_problem(&status, PART_LOOPBACK, explain_demand(worker).text);
+    return status;
 }

@@ -14,18 +14,19 @@ int capture_tend(Worker *worker, Error *error);
 void capture_expect_frame(Worker *worker);
 
 /* Opens the source, and no more. */
-int capture_open(Worker *worker, Error *error);
+int capture_open(Worker *worker, Capture *capture, Error *error);
 
 /* Notes the size of the source's frames, and refuses one that the privacy patches do not suit. */
 int capture_check_size(Worker *worker, Error *error);
 
-/* Asks for a pipeline, and prepares the outputs, for the frames that the open source now gives. */
-int capture_plan(Worker *worker, Error *error);
-int capture_prepare_outputs(Worker *worker, const Plan *plan, Error *error);
+/* Asks for new pipelines if the source, a link or a sink now has other pictures. */
+int capture_follow_ports(Worker *worker, Error *error);
 
-/* After a change of the chain or its views. A chain that does not fit loses the source. */
-void capture_replan(Worker *worker);
+/* After a new config. A chain that does not fit loses the source. */
+void capture_resume(Worker *worker, bool expects_frame);
 
 /* Both leave the outputs showing a filler. The second also logs why, and sets when to try again. */
 void capture_close(Worker *worker);
 void capture_lose(Worker *worker, int code, const Error *error);
+
+CameraStatus capture_status(const Worker *worker);

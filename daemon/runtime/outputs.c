@@ -4,46 +4,215 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "runtime/check.h"
+#include "sink/export.h"
 #include "sink/no-signal.h"
+#include "sink/snapshot.h"
 
 /* A camera that only restarts shows no filler. Chromium gives up on a stream after a second. */
 #define FILLER_GRACE (400 * NSEC_PER_MSEC)
 #define FILLER_INTERVAL (250 * NSEC_PER_MSEC)
-#define SNAPSHOT_RETRY_MSEC 1000
+#define RETRY_MSEC 1000
 
-enum {
-    FEED,
-    SNAPSHOT
+#define FOR_EACH_SINK(i, outputs)                                                                  \
+    for (int i = 0; (i) < N_SINKS; (i)++)                                                          \
+        if ((outputs)->at[i].sink)
+
+static const struct SinkKind {
+    int end;
+    CameraPart part;
+    const char *noun;
+} kinds[] = {
+    {SINK_STREAMS, PART_CHAIN, "other cameras"},
+    {SINK_SNAPSHOT, PART_HTTP, "viewers"},
+    {SINK_LOOPBACK, PART_SNAPSHOT, "the snapshot"},
+    {N_SINKS, PART_LOOPBACK, "the loopback"},
 };
 
-static bool is_prepared(const Outputs *outputs)
+static const struct SinkKind *kind_of(int index)
 {
-    return outputs->frame.memory != NULL;
+    const struct SinkKind *kind = kinds;
+
+    while (index >= kind->end)
+        kind++;
+    return kind;
 }
 
-/* Whether anything takes `frame`. Viewers have frames of their own. */
-static bool has_sink(const Outputs *outputs)
+static void fail(Outputs *outputs, int index, Error *error)
 {
-    return outputs->feed.loopback || outputs->snapshot;
+    error_set(error, -EIO, "no frame for %s: %s", kind_of(index)->noun, error->message);
+    retry_failed(&outputs->at[index].retry, error, RETRY_MSEC);
 }
 
-static void close_snapshot(Outputs *outputs)
+static void output_done(Output *output)
 {
-    snapshot_free(TAKE_PTR(outputs->snapshot));
-    outputs->snapshot_stale = false;
+    if (output->sink)
+        output->sink->ops->free(output->sink);
+    frame_unref(output->filler);
+    frame_pool_free(output->pool);
+    *output = (Output){0};
 }
 
-static void set_drawn(Outputs *outputs, Showing drawn)
+static int get_frame(FramePool **pool, ImageMemory *memory, const ImageSpec *spec, Frame **ret,
+                     Error *error)
 {
-    outputs->drawn = drawn;
-    outputs->snapshot_stale = outputs->snapshot && drawn != SHOWING_NOTHING;
+    *pool = *pool ?: frame_pool_new();
+    return *pool ? frame_pool_get(*pool, memory, spec, ret, error) : error_oom(error);
 }
 
-static void close_sinks(Outputs *outputs)
+static void forget_last_frame(Outputs *outputs)
 {
-    feed_close(&outputs->feed);
-    close_snapshot(outputs);
-    image_buffer_done(&outputs->frame);
+    frame_unref(TAKE_PTR(outputs->picture));
+    frame_unref(TAKE_PTR(outputs->results));
+}
+
+static void collect_counters(Outputs *outputs)
+{
+    for (int i = SINK_STREAMS; i < SINK_SNAPSHOT && outputs->at[i].sink; i++)
+        stream_collect(stream_of_sink(outputs->at[i].sink), &outputs->streams);
+}
+
+static void connect_exports(Outputs *outputs)
+{
+    const CameraConfig *config = outputs->config;
+    Error error;
+
+    for (int i = 0; i < MAX_EXPORTS; i++) {
+        const Export *wanted = i < config->n_exports ? &config->exports[i] : NULL;
+        LinkName name =
+            link_name(config->name, wanted ? wanted->from : "", wanted ? wanted->format : NULL);
+        Output *output = &outputs->at[SINK_EXPORTS + i];
+
+        if (!wanted || (output->sink && !link_name_equal(export_sink_name(output->sink), &name)))
+            output_done(output);
+        if (wanted && output->sink)
+            output->sink->port.view = wanted->view;
+        else if (wanted && !(output->sink = export_sink_new(&name, wanted->view)) &&
+                 error_oom(&error))
+            fail(outputs, SINK_EXPORTS + i, &error);
+    }
+}
+
+static void connect_snapshot(Outputs *outputs)
+{
+    const CameraConfig *config = outputs->config;
+    Output *output = &outputs->at[SINK_SNAPSHOT];
+    Error error;
+
+    if (!config->snapshot.file[0] ||
+        (output->sink && !snapshot_sink_suits(output->sink, &config->snapshot, config->name)))
+        output_done(output);
+    if (!config->snapshot.file[0] || output->sink)
+        return;
+
+    if (snapshot_sink_new(&config->snapshot, config->name, &output->sink, &error) < 0)
+        fail(outputs, SINK_SNAPSHOT, &error);
+    else if (outputs->picture)
+        output->sink->ops->put(output->sink, outputs->picture);
+}
+
+/* Frames in a new format wait for their chain, and outputs_prepare() connects them then. */
+static void connect_loopback(Outputs *outputs)
+{
+    const LoopbackSettings *settings = &outputs->config->loopback;
+    Output *output = &outputs->at[SINK_LOOPBACK];
+    Error error;
+
+    if (!settings->device[0] ||
+        (output->sink && strcmp(loopback_sink_path(output->sink), settings->device) != 0))
+        output_done(output);
+    if (!settings->device[0] || !outputs->result.format ||
+        (outputs->result_is_stale && settings->format != outputs->result.format))
+        return;
+
+    output->sink = output->sink ?: loopback_sink_new(settings->device, &outputs->loopback);
+    if (output->sink)
+        loopback_sink_configure(output->sink, &outputs->result, outputs->fps);
+    else if (error_oom(&error))
+        fail(outputs, SINK_LOOPBACK, &error);
+}
+
+static bool takes_jpeg(const CameraConfig *config, int view)
+{
+    return !config->stream.width && !config->stream.height &&
+           (view == VIEW_SOURCE || (view == VIEW_RESULT && config->chain.n_steps == 0));
+}
+
+static void send_results(const Outputs *outputs)
+{
+    FOR_EACH_SINK (i, outputs) {
+        Sink *sink = outputs->at[i].sink;
+
+        if (sink->takes_results && outputs->results &&
+            sink_wants(sink, outputs->results->stamp.captured))
+            sink->ops->put(sink, outputs->results);
+    }
+}
+
+static int compare_views(const void *a, const void *b)
+{
+    return stream_view(*(Stream *const *)a) - stream_view(*(Stream *const *)b);
+}
+
+/* The output that the stream has among `previous`, or a new one. */
+static Output take_output(Output *previous, Stream *stream)
+{
+    for (Output *output = previous; output < previous + MAX_STREAMS; output++)
+        if (output->sink && stream_of_sink(output->sink) == stream) {
+            Output taken = *output;
+
+            *output = (Output){0};
+            return taken;
+        }
+    return (Output){.sink = stream_sink(stream)};
+}
+
+/* In a fixed order, so that the same views give the same kernels. Those of a step or a name that
+ * the camera no longer has are left out. */
+void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
+{
+    const CameraConfig *config = outputs->config;
+    Output previous[MAX_STREAMS], *next = &outputs->at[SINK_STREAMS];
+    StreamSet sorted = *streams;
+
+    collect_counters(outputs);
+    memcpy(previous, next, sizeof(previous));
+    memset(next, 0, sizeof(previous));
+
+    qsort(sorted.streams, (size_t)sorted.count, sizeof(Stream *), compare_views);
+    for (int i = 0; i < sorted.count; i++) {
+        Stream *stream = sorted.streams[i];
+        int view = stream_view(stream);
+
+        if (strcmp(stream_camera(stream), config->name) != 0 ||
+            (view > 0 && chain_find_id(&config->chain, view) < 0))
+            continue;
+        stream_configure(stream, &config->stream, takes_jpeg(config, view));
+        *next++ = take_output(previous, stream);
+    }
+
+    for (int i = 0; i < MAX_STREAMS; i++)
+        output_done(&previous[i]);
+    send_results(outputs);
+}
+
+static void connect_sinks(Outputs *outputs)
+{
+    connect_exports(outputs);
+    connect_snapshot(outputs);
+    connect_loopback(outputs);
+}
+
+void outputs_reconfigure(Outputs *outputs)
+{
+    StreamSet streams = {0};
+
+    for (int i = SINK_STREAMS; i < SINK_SNAPSHOT && outputs->at[i].sink; i++)
+        streams.streams[streams.count++] = stream_of_sink(outputs->at[i].sink);
+
+    outputs->result_is_stale = true;
+    outputs_set_streams(outputs, &streams);
+    connect_sinks(outputs);
 }
 
 void outputs_init(Outputs *outputs, const CameraConfig *config)
@@ -54,243 +223,356 @@ void outputs_init(Outputs *outputs, const CameraConfig *config)
 
 void outputs_done(Outputs *outputs)
 {
-    close_sinks(outputs);
-    audience_done(&outputs->audience);
+    for (int i = N_SINKS - 1; i >= 0; i--)
+        output_done(&outputs->at[i]);
+    forget_last_frame(outputs);
+    frame_pool_free(outputs->results_pool);
 }
 
-static void connect_snapshot(Outputs *outputs)
+/* The result is there for viewers whenever there is a server, so that the first of them does not
+ * wait for a compilation. */
+void outputs_add_ports(const Outputs *outputs, Ports *ports, Ports *early)
 {
-    const CameraConfig *config = outputs->config;
-    const ImageSpec *spec = &outputs->frame.image.spec;
-    Error error;
+    const StreamSettings *stream = &outputs->config->stream;
 
-    if (strcmp(outputs->snapshot_settings.file, config->snapshot.file) != 0 ||
-        outputs->snapshot_settings.interval != config->snapshot.interval)
-        close_snapshot(outputs);
-    outputs->snapshot_settings = config->snapshot;
+    if (stream->served)
+        ports_add_output(
+            ports, (OutputPort){PORT_JPEG, VIEW_RESULT, .size = {stream->width, stream->height}});
 
-    if (outputs->snapshot)
-        return;
+    FOR_EACH_SINK (i, outputs) {
+        const Sink *sink = outputs->at[i].sink;
 
-    int r = config->snapshot.file[0]
-                ? snapshot_new(&config->snapshot, config->name, spec, &outputs->snapshot, &error)
-                : 0;
-    if (r < 0) {
-        error_set(&error, r, "no snapshot in %s: %s", config->snapshot.file, error.message);
-        retry_failed(&outputs->snapshot_retry, &error, SNAPSHOT_RETRY_MSEC);
-    } else {
-        retry_succeeded(&outputs->snapshot_retry);
+        if (sink->port.use == PORT_LINK && sink->port.format)
+            ports_add_output(early, sink->port);
+        else if (!sink->takes_results && (sink->port.use != PORT_SINK || sink->port.format))
+            ports_add_output(ports, sink->port);
     }
-    set_drawn(outputs, outputs->drawn);
 }
 
-static void connect_feed(Outputs *outputs)
+static void set_result(Outputs *outputs, const ImageSpec *result, double fps)
 {
-    feed_configure(&outputs->feed, outputs->config->loopback.device, &outputs->frame.image.spec,
-                   outputs->fps);
-}
-
-void outputs_reconfigure(Outputs *outputs)
-{
-    const PixelFormat *format = outputs->config->loopback.format;
-
-    if (!is_prepared(outputs))
+    if (!outputs->result_is_stale && image_spec_equal(&outputs->result, result) &&
+        outputs->fps == fps)
         return;
 
-    /* Frames in a new format wait for their chain, and outputs_prepare() connects them then. */
-    if (!format || format == outputs->frame.image.spec.format)
-        connect_feed(outputs);
-    connect_snapshot(outputs);
+    outputs->result = *result;
+    outputs->result_is_stale = false;
+    outputs->fps = fps;
+    connect_loopback(outputs);
 }
 
-int outputs_prepare(Outputs *outputs, HostMemory *memory, const ImageSpec *spec, double fps,
-                    Error *error)
+void outputs_prepare(Outputs *outputs, const Plan *plan, double fps)
 {
-    bool same_spec = is_prepared(outputs) && image_spec_equal(&outputs->frame.image.spec, spec);
-
-    if (same_spec && outputs->frame.memory == memory && outputs->fps == fps)
-        return 0;
-
-    int r = image_buffer_ensure(&outputs->frame, memory, spec, error);
-    if (r < 0)
-        return r;
-
-    if (!same_spec)
-        close_snapshot(outputs);
-    outputs->fps = fps;
-    set_drawn(outputs, SHOWING_NOTHING);
-    connect_feed(outputs);
-    connect_snapshot(outputs);
-    return 0;
+    outputs->source = plan->buffers[BUFFER_INPUT];
+    set_result(outputs, &plan->buffers[BUFFER_OUTPUT], fps);
 }
 
 void outputs_release_memory(Outputs *outputs)
 {
-    ImageSpec spec = outputs->frame.image.spec;
+    frame_unref(TAKE_PTR(outputs->picture));
+    for (int i = 0; i < N_SINKS; i++)
+        frame_pool_free(TAKE_PTR(outputs->at[i].pool));
+}
+
+/* A pipeline may be older than the port, and its viewers' pictures of another size. */
+static bool output_serves(const Plan *plan, int index, const OutputPort *port)
+{
+    const OutputPort *given = &plan->outputs[index];
+    const ImageSpec *spec = &plan->buffers[BUFFER_OUTPUT + index];
+
+    if (given->use != port->use || given->view != port->view)
+        return false;
+    if (port->use != PORT_SINK)
+        return given->format == port->format;
+    return !port->format || (spec->format == port->format &&
+                             size_equal((Size){spec->width, spec->height}, port->size));
+}
+
+static int find_output(const Plan *plan, const OutputPort *port)
+{
+    for (int i = 0; i < plan->n_outputs; i++)
+        if (output_serves(plan, i, port))
+            return i;
+    return -1;
+}
+
+bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, Delivery *delivery)
+{
+    Frame *made[MAX_OUTPUTS] = {NULL};
+    Backend *backend = pipeline->backend;
+    bool any = false;
     Error error;
 
-    if (is_prepared(outputs) &&
-        outputs_prepare(outputs, &heap_memory, &spec, outputs->fps, &error) < 0)
-        close_sinks(outputs);
+    frame_unref(TAKE_PTR(outputs->picture));
+    FOR_EACH_SINK (i, outputs) {
+        Output *output = &outputs->at[i];
+        const Sink *sink = output->sink;
+        int index = sink->takes_results ? -1 : find_output(pipeline->plan, &sink->port);
+        bool passes_jpeg =
+            sink->takes_jpeg && source->bytes.size && pipeline->plan->outputs[0].use == PORT_SINK;
+
+        if (((index < 0 || !image_exists(&source->image)) && !passes_jpeg) ||
+            !sink_wants(sink, source->stamp.captured))
+            continue;
+        if (passes_jpeg || made[index]) {
+            delivery->frames[i] = frame_ref(passes_jpeg ? source : made[index]);
+            continue;
+        }
+
+        if (get_frame(&output->pool,
+                      sink->port.use == PORT_LINK ? &backend->link_images : &backend->output_images,
+                      &pipeline->plan->buffers[BUFFER_OUTPUT + index], &made[index], &error) < 0) {
+            fail(outputs, i, &error);
+            continue;
+        }
+        delivery->frames[i] = made[index];
+        delivery->images[index] = made[index]->image;
+        any = true;
+    }
+    return any;
 }
 
-void outputs_begin(Outputs *outputs, const Pipeline *pipeline, const Source *source,
-                   Image images[static 1 + MAX_VIEWS])
+void outputs_deliver(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp)
 {
-    set_drawn(outputs, SHOWING_NOTHING);
-    images[0] = has_sink(outputs) ? outputs->frame.image : (Image){0};
-    audience_begin(&outputs->audience, outputs->config, pipeline, source, images + 1);
+    FOR_EACH_SINK (i, outputs)
+        if (delivery->frames[i])
+            delivery->frames[i]->stamp = *stamp;
+
+    FOR_EACH_SINK (i, outputs)
+        if (delivery->frames[i]) {
+            outputs->at[i].sink->ops->put(outputs->at[i].sink, delivery->frames[i]);
+            retry_succeeded(&outputs->at[i].retry);
+        }
 }
 
-int64_t outputs_publish(Outputs *outputs, const FrameStamp *stamp, const Results *results)
+static void keep_results(Outputs *outputs, const FrameStamp *stamp, const Results *results)
 {
-    int64_t began = now_nsec();
-    bool written = feed_write(&outputs->feed, &outputs->frame);
-    int64_t took = now_nsec() - began;
+    _cleanup_(frame_unrefp) Frame *frame = NULL;
+    Error error;
 
-    outputs->wanted = SHOWING_FRAMES;
-    outputs->n_written += written;
+    if (get_frame(&outputs->results_pool, NULL, NULL, &frame, &error) < 0 ||
+        frame_set_results(frame, results, &error) < 0) {
+        log_error("no results for viewers: %s", error.message);
+        return;
+    }
+
+    frame->stamp = *stamp;
+    outputs->results = TAKE_PTR(frame);
+}
+
+static void set_showing(Outputs *outputs, Showing showing)
+{
+    for (int i = 0; showing != outputs->showing && i < N_SINKS; i++)
+        frame_unref(TAKE_PTR(outputs->at[i].filler));
+    outputs->showing = showing;
+}
+
+void outputs_publish(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp,
+                     const Results *results)
+{
+    set_showing(outputs, SHOWING_FRAMES);
+    forget_last_frame(outputs);
     outputs->sequence = stamp->sequence;
-    set_drawn(outputs, has_sink(outputs) ? SHOWING_FRAMES : SHOWING_NOTHING);
-    audience_publish(&outputs->audience, stamp, results, &outputs->config->stream);
-    return written ? took : 0;
+    outputs->picture =
+        frame_ref(delivery->frames[SINK_SNAPSHOT] ?: delivery->frames[SINK_LOOPBACK]);
+
+    if (outputs->config->stream.served)
+        keep_results(outputs, stamp, results);
+    send_results(outputs);
+    outputs_deliver(outputs, delivery, stamp);
+    collect_counters(outputs);
+}
+
+void delivery_done(Delivery *delivery)
+{
+    for (int i = 0; i < N_SINKS; i++)
+        frame_unref(delivery->frames[i]);
 }
 
 void outputs_interrupt(Outputs *outputs, Showing filler)
 {
-    if (outputs->wanted == SHOWING_FRAMES)
+    if (outputs->showing == SHOWING_FRAMES)
         outputs->filler_due = now_nsec() + FILLER_GRACE;
-    outputs->wanted = filler;
-    outputs->audience.has_results = false;
+    set_showing(outputs, filler);
+    forget_last_frame(outputs);
 }
 
 void outputs_discard(Outputs *outputs)
 {
-    set_drawn(outputs, SHOWING_NOTHING);
-    if (outputs->snapshot)
-        snapshot_discard(outputs->snapshot);
+    forget_last_frame(outputs);
+    FOR_EACH_SINK (i, outputs)
+        if (outputs->at[i].sink->ops->discard)
+            outputs->at[i].sink->ops->discard(outputs->at[i].sink);
 }
 
-void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
-{
-    Error error;
-
-    camera_status_add_problem(status, PART_LOOPBACK, feed_problem(&outputs->feed));
-    camera_status_add_problem(status, PART_SNAPSHOT, retry_problem(&outputs->snapshot_retry));
-    if (outputs->snapshot && snapshot_has_failed(outputs->snapshot, &error))
-        camera_status_add_problem(status, PART_SNAPSHOT, error.message);
-    if (audience_has_failed(&outputs->audience, &error))
-        camera_status_add_problem(status, PART_HTTP, error.message);
-}
-
-/* The filler is what the chain would make of the source as it last was, or else of what the config
+/* The result is what the chain would make of the source as it last was, or else of what the config
  * expects, so that readers need not change their format when frames come. */
-static int find_filler_spec(const Outputs *outputs, ImageSpec *ret, Error *error)
+static int expect_result(Outputs *outputs, Error *error)
 {
     const CameraConfig *config = outputs->config;
+    Ports ports = camera_ports(config, &outputs->source, NULL);
     _cleanup_free_ Plan *plan = NULL;
 
-    if (!outputs->input.format ||
-        plan_build(&config->chain, &outputs->input, config->loopback.format, &plan, error) < 0) {
+    if (!outputs->source.format || camera_plan(config, &ports, &plan, error) < 0) {
         int r = config_plan_camera(config, &plan, error);
         if (r < 0)
             return r;
     }
-    *ret = plan->buffers[BUFFER_OUTPUT];
+    set_result(outputs, &plan->buffers[BUFFER_OUTPUT], outputs->fps ?: config->source.fps);
     return 0;
 }
 
-static int publish_filler(Outputs *outputs, Error *error)
+static ImageSpec filler_spec(const ImageSpec *result, const OutputPort *port)
 {
-    ImageSpec spec;
+    Size size = port->size;
 
-    int r = find_filler_spec(outputs, &spec, error);
-    if (r < 0)
-        return r;
-    r = outputs_prepare(outputs, outputs->frame.memory ?: &heap_memory, &spec,
-                        outputs->fps ?: outputs->config->source.fps, error);
-    if (r < 0)
-        return r;
+    if (port->use == PORT_SINK && !port->format)
+        return *result;
+    if (port->use == PORT_JPEG)
+        size = size_shrink_to_fit((Size){result->width, result->height}, port->size, 1);
+    return (ImageSpec){
+        port->format ?: &format_grey, size.width, size.height, MATRIX_BT601, RANGE_LIMITED, 0};
+}
 
-    if (outputs->drawn != outputs->wanted) {
-        r = no_signal_draw(&outputs->frame.image, outputs->wanted == SHOWING_NO_SIGNAL, error);
+static int put_filler(const Outputs *outputs, Output *output, Error *error)
+{
+    ImageSpec spec = filler_spec(&outputs->result, &output->sink->port);
+
+    if (!output->filler || !image_spec_equal(&output->filler->image.spec, &spec)) {
+        _cleanup_(frame_pool_freep) FramePool *pool = NULL;
+        _cleanup_(frame_unrefp) Frame *frame = NULL;
+
+        int r = get_frame(&pool, &heap_images, &spec, &frame, error);
+        if (r >= 0)
+            r = no_signal_draw(&frame->image, outputs->showing == SHOWING_NO_SIGNAL, error);
         if (r < 0)
             return r;
-        set_drawn(outputs, outputs->wanted);
+
+        frame->stamp = (FrameStamp){.sequence = outputs->sequence, .filler = true};
+        frame_unref(output->filler);
+        output->filler = TAKE_PTR(frame);
     }
-    feed_write(&outputs->feed, &outputs->frame);
-    audience_fill(&outputs->audience, &spec, outputs->wanted == SHOWING_NO_SIGNAL,
-                  outputs->sequence, &outputs->config->stream);
+    output->sink->ops->put(output->sink, output->filler);
     return 0;
+}
+
+/* Other cameras get none, but see for themselves that this one has no signal. */
+static int show_fillers(Outputs *outputs, Error *error)
+{
+    int r = outputs->result_is_stale ? expect_result(outputs, error) : 0;
+
+    for (int i = SINK_STREAMS; r >= 0 && i < N_SINKS; i++) {
+        const Sink *sink = outputs->at[i].sink;
+
+        if (sink && !sink->takes_results && sink_wants(sink, now_nsec()))
+            r = put_filler(outputs, &outputs->at[i], error);
+    }
+    collect_counters(outputs);
+    return r;
+}
+
+Demand outputs_demand(const Outputs *outputs)
+{
+    Demand demand = outputs->result.format ? DEMAND_NONE : DEMAND_CHAIN;
+
+    FOR_EACH_SINK (i, outputs) {
+        const Sink *sink = outputs->at[i].sink;
+        Demand its =
+            sink->port.use == PORT_LINK && sink->port.format ? DEMAND_SOURCE : DEMAND_CHAIN;
+
+        if (its > demand && sink_is_watched(sink))
+            demand = its;
+    }
+    return demand;
 }
 
 bool outputs_need_pixels(const Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
 
-    return has_sink(outputs) || config->loopback.device[0] || config->snapshot.file[0] ||
-           !audience_takes_jpeg(config, VIEW_RESULT);
-}
-
-bool outputs_are_watched(const Outputs *outputs)
-{
-    return !is_prepared(outputs) || outputs->snapshot || outputs->audience.set.count > 0 ||
-           feed_is_watched(&outputs->feed);
+    for (int i = SINK_EXPORTS; i < SINK_STREAMS; i++)
+        if (outputs->at[i].sink && sink_is_watched(outputs->at[i].sink))
+            return true;
+    return config->loopback.device[0] || config->snapshot.file[0] ||
+           !takes_jpeg(config, VIEW_RESULT);
 }
 
 static int64_t filler_deadline(const Outputs *outputs)
 {
-    return outputs->wanted == SHOWING_FRAMES ? NEVER : outputs->filler_due;
+    return outputs->showing == SHOWING_FRAMES ? NEVER : outputs->filler_due;
 }
 
-int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_OUTPUT_FDS])
+int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_SINK_FDS])
 {
-    int64_t deadline = feed_deadline(&outputs->feed);
+    int64_t deadline = filler_deadline(outputs);
 
-    fds[FEED] = (struct pollfd){.fd = feed_fd(&outputs->feed), .events = POLLPRI};
-    fds[SNAPSHOT] = (struct pollfd){
-        .fd = outputs->snapshot_stale ? snapshot_fd(outputs->snapshot) : -1,
-        .events = POLLIN,
-    };
-    return MIN(deadline, filler_deadline(outputs));
+    FOR_EACH_SINK (i, outputs) {
+        const Sink *sink = outputs->at[i].sink;
+        int64_t due = sink->ops->poll ? sink->ops->poll(sink, fds++) : NEVER;
+
+        deadline = MIN(deadline, due);
+    }
+    return deadline;
 }
 
-void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_OUTPUT_FDS])
+void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FDS])
 {
     Error error;
 
-    feed_dispatch(&outputs->feed, fds[FEED].revents);
+    for (int i = 0; i < N_SINKS; i++) {
+        const Output *output = &outputs->at[i];
+
+        if (output->sink && output->sink->ops->poll)
+            output->sink->ops->dispatch(output->sink, fds++->revents);
+        if (!output->sink && retry_problem(&output->retry) && retry_is_due(&output->retry))
+            connect_sinks(outputs);
+    }
 
     if (now_nsec() >= filler_deadline(outputs)) {
         outputs->filler_due = now_nsec() + FILLER_INTERVAL;
-        if (publish_filler(outputs, &error) < 0)
+        if (show_fillers(outputs, &error) < 0)
             log_error("cannot show that there is no signal: %s", error.message);
     }
+}
 
-    if (retry_problem(&outputs->snapshot_retry) && retry_is_due(&outputs->snapshot_retry) &&
-        is_prepared(outputs))
-        connect_snapshot(outputs);
-    if (outputs->snapshot && snapshot_has_failed(outputs->snapshot, &error))
-        set_drawn(outputs, outputs->drawn);
-    if (outputs->snapshot_stale &&
-        snapshot_put(outputs->snapshot, &outputs->frame.image, outputs->drawn != SHOWING_FRAMES))
-        outputs->snapshot_stale = false;
+void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
+{
+    bool told[N_CAMERA_PARTS] = {false};
+    Error error;
+
+    for (int i = N_SINKS - 1; i >= 0; i--) {
+        Sink *sink = outputs->at[i].sink;
+        CameraPart part = kind_of(i)->part;
+        const char *problem = retry_problem(&outputs->at[i].retry);
+
+        if (!problem && sink && sink->ops->has_problem && sink->ops->has_problem(sink, &error))
+            problem = error.message;
+        if (!told[part])
+            camera_status_add_problem(status, part, problem);
+        told[part] |= problem != NULL;
+    }
 }
 
 void outputs_describe(const Outputs *outputs, FILE *file)
 {
-    const Feed *feed = &outputs->feed;
-    const ImageSpec *spec = feed->loopback ? loopback_spec(feed->loopback) : &feed->spec;
+    const CameraConfig *config = outputs->config;
+    const char *joint = "";
 
-    if (feed->path[0])
-        fprintf(file, "%s as %s %dx%d%s", feed->path, spec->format->name, spec->width, spec->height,
-                feed->loopback ? "" : " once that works");
-    if (outputs->snapshot)
-        fprintf(file, "%s%s every %g s", feed->path[0] ? ", and to " : "",
-                outputs->snapshot_settings.file, outputs->snapshot_settings.interval);
-    if (outputs->config->stream.served)
-        fprintf(file, "%sviewers over HTTP", feed->path[0] || outputs->snapshot ? ", and to " : "");
-    else if (!feed->path[0] && !outputs->snapshot)
+    if (outputs->at[SINK_LOOPBACK].sink) {
+        loopback_sink_describe(outputs->at[SINK_LOOPBACK].sink, file);
+        joint = ", and to ";
+    }
+    if (config->snapshot.file[0]) {
+        fprintf(file, "%s%s every %g s", joint, config->snapshot.file, config->snapshot.interval);
+        joint = ", and to ";
+    }
+    if (config->n_exports) {
+        fprintf(file, "%sother cameras", joint);
+        joint = ", and to ";
+    }
+    if (config->stream.served)
+        fprintf(file, "%sviewers over HTTP", joint);
+    else if (!joint[0])
         fputs("no sink: the camera has neither a loopback nor a snapshot, and there is no http",
               file);
 }

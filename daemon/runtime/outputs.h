@@ -1,81 +1,116 @@
-/* A camera's newest result and the sinks that it goes to. They outlast the source and the config,
- * so that readers stay connected, and show "no signal" while no frames come. A sink that fails is
- * logged and retried here. */
+/* A camera's sinks. They outlast the source and the config, so that readers stay connected, and
+ * show a filler while no frames come. */
 #pragma once
 
-#include <poll.h>
-
+#include "base/retry.h"
+#include "compiler/backend.h"
 #include "config/config.h"
-#include "runtime/audience.h"
-#include "runtime/feed.h"
 #include "runtime/status.h"
-#include "sink/snapshot.h"
 
-#define N_OUTPUT_FDS 2
+/* In the order in which they get a frame: the loopback's copy takes longest. */
+enum {
+    SINK_EXPORTS,
+    SINK_STREAMS = SINK_EXPORTS + MAX_EXPORTS,
+    SINK_SNAPSHOT = SINK_STREAMS + MAX_STREAMS,
+    SINK_LOOPBACK,
+    N_SINKS
+};
+
+#define N_SINK_FDS 1 /* for the sinks that poll, in their order */
 
 typedef enum Showing {
     SHOWING_FRAMES,
     SHOWING_NO_SIGNAL,
-    SHOWING_REST,    /* the camera is stopped because nobody watches */
-    SHOWING_NOTHING, /* as `drawn`: the frame is new, or being overwritten */
+    SHOWING_REST, /* the camera is stopped because nobody watches */
 } Showing;
+
+typedef struct Output {
+    Sink *sink;      /* or NULL */
+    FramePool *pool; /* or NULL */
+    Frame *filler;   /* or NULL */
+    Retry retry;     /* to make the sink, or a frame for it */
+} Output;
 
 typedef struct Outputs {
     const CameraConfig *config;
-    ImageBuffer frame; /* has tight rows */
-    double fps;
-    ImageSpec input; /* set by the user: what the source last gave; no format before that */
+    Output at[N_SINKS];
 
-    Showing wanted, drawn;
+    /* What the chain last took and gave; without a format before that. */
+    ImageSpec source, result;
+    bool result_is_stale; /* the config has changed since */
+    double fps;
+
+    Showing showing;
     int64_t filler_due;
 
-    Audience audience;
-    uint64_t sequence; /* of the last frame */
+    /* Of the last frame, for a sink that comes between two frames. Both may be NULL. */
+    Frame *picture, *results;
+    FramePool *results_pool;
+    uint64_t sequence;
 
-    Feed feed;
-    uint64_t n_written; /* to the loopback, fillers aside */
-    Snapshot *snapshot;
-    SnapshotSettings snapshot_settings;
-    bool snapshot_stale;
-    Retry snapshot_retry; /* to make it */
+    LoopbackCounters loopback;
+    StreamCounters streams;
 } Outputs;
 
-/* `config` is read in place. After a change to it, outputs_reconfigure() is due. */
+/* `config` is read in place. There are no sinks until outputs_reconfigure(), which is due after
+ * each change to it. */
 void outputs_init(Outputs *outputs, const CameraConfig *config);
 void outputs_done(Outputs *outputs);
 void outputs_reconfigure(Outputs *outputs);
+void outputs_set_streams(Outputs *outputs, const StreamSet *streams);
 
-/* Makes `frame` and the sinks suit `spec`. Keeps them where they already do. */
-int outputs_prepare(Outputs *outputs, HostMemory *memory, const ImageSpec *spec, double fps,
-                    Error *error);
+/* Adds the pictures that the sinks take. Those for `with` go to `early`. */
+void outputs_add_ports(const Outputs *outputs, Ports *ports, Ports *early);
 
-/* Moves `frame` out of a back end's memory, so that the back end can go. */
+/* Makes the sinks suit the plan's result. */
+void outputs_prepare(Outputs *outputs, const Plan *plan, double fps);
+
+/* Frees the frames that nobody holds, so that their back end can go. */
 void outputs_release_memory(Outputs *outputs);
 
-/* Fills in the outputs for one pipeline_run(), leaving out those that nobody would see, and then
- * sends what has been put in them. The second returns how long the loopback device took, or 0. */
-void outputs_begin(Outputs *outputs, const Pipeline *pipeline, const Source *source,
-                   Image images[static 1 + MAX_VIEWS]);
-int64_t outputs_publish(Outputs *outputs, const FrameStamp *stamp, const Results *results);
+/* The outputs of one pipeline_run(), and the frame that each sink gets of it. */
+typedef struct Delivery {
+    Image images[MAX_OUTPUTS];
+    Frame *frames[N_SINKS];
+} Delivery;
 
-/* Until the next outputs_publish(), the sinks get a filler picture a few times a second. */
+/* Fills a zeroed `delivery` for the sinks that want this frame and have a port in this pipeline.
+ * Returns whether there is any picture to make. */
+bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, Delivery *delivery);
+
+/* Stamps the frames, and gives them to their sinks. */
+void outputs_deliver(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp);
+
+/* The same for the chain's own pipeline, with its results. It ends the fillers. */
+void outputs_publish(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp,
+                     const Results *results);
+
+void delivery_done(Delivery *delivery);
+
+/* Until the next outputs_publish(), the sinks get a filler a few times a second. */
 void outputs_interrupt(Outputs *outputs, Showing filler);
 
-/* For new privacy patches: nothing of the last frame goes out after this. */
+/* For new privacy patches: nothing of an earlier frame goes out after this. */
 void outputs_discard(Outputs *outputs);
 
-void outputs_add_problems(const Outputs *outputs, CameraStatus *status);
+/* Who might see a frame. */
+typedef enum Demand {
+    DEMAND_NONE,
+    DEMAND_SOURCE, /* only another camera's `with` */
+    DEMAND_CHAIN,
+} Demand;
+
+Demand outputs_demand(const Outputs *outputs);
 
 /* False where a camera's own JPEGs would serve everybody. */
 bool outputs_need_pixels(const Outputs *outputs);
 
-/* False only where it is known that nobody would see a frame. */
-bool outputs_are_watched(const Outputs *outputs);
-
-/* Fills in what to poll for and returns the deadline. Whatever ends the wait, outputs_dispatch()
+/* Fills in what it polls for, and returns the deadline. Whatever ends the wait, outputs_dispatch()
  * follows it, before any other change. */
-int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_OUTPUT_FDS]);
-void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_OUTPUT_FDS]);
+int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_SINK_FDS]);
+void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FDS]);
+
+void outputs_add_problems(const Outputs *outputs, CameraStatus *status);
 
 /* Where the picture goes, for people. */
 void outputs_describe(const Outputs *outputs, FILE *file);

@@ -1,6 +1,7 @@
 /* What a worker tells the main thread about its camera. */
 #pragma once
 
+#include "sink/loopback.h"
 #include "sink/stream.h"
 #include "source/source.h"
 
@@ -27,7 +28,7 @@ typedef enum CameraPart {
 typedef struct Statistics {
     uint64_t processed, reconnects;
     SourceCounters dropped;
-    Histogram chain, loopback, latency;
+    Histogram chain, latency;
     ResultsSummary found; /* in the last frame */
 
     int64_t last_frame;
@@ -53,9 +54,10 @@ typedef struct CameraStatus {
     ImageSpec input;                  /* without a format while the source is closed */
     ImageSpec expected;               /* the same, but it outlasts a rest */
     ImageSpec last_input;             /* the same, but it outlasts any absence */
+    ImageSpec links[MAX_LINKS];       /* without a format where unknown */
     int64_t compiling_since;          /* or 0 */
     Statistics statistics;
-    uint64_t written;  /* to the loopback */
+    LoopbackCounters loopback;
     uint64_t unpaired; /* frames for which a second camera had none */
     StreamCounters streams;
 } CameraStatus;

@@ -1,37 +1,27 @@
-/* The producer's side of a v4l2loopback device, for versions 0.12, 0.13 and 0.14 onwards. */
+/* The sink for a v4l2loopback device. It opens the device when that turns up, asks for pictures in
+ * a format that readers hold it to, and knows whether anybody reads. */
 #pragma once
 
-#include "media/image-buffer.h"
+#include <stdio.h>
 
-typedef struct Loopback Loopback;
+#include "base/histogram.h"
+#include "sink/sink.h"
 
-/* Takes the device for frames of one format and size; another takes a new Loopback. Where it is
- * held to another, it is taken in that one: see loopback_spec(). `fps` is what readers are told, 0
- * where unknown. `path` must outlive the result. */
-int loopback_open(const char *path, const ImageSpec *spec, double fps, Loopback **ret,
-                  Error *error);
+/* Fillers do not count. */
+typedef struct LoopbackCounters {
+    uint64_t written;
+    Histogram writing;
+} LoopbackCounters;
 
-void loopback_free(Loopback *loopback);
-DEFINE_CLEANUP(Loopback *, loopback_free)
+/* `counters` must outlive it. Returns NULL when out of memory. */
+Sink *loopback_sink_new(const char *path, LoopbackCounters *counters);
 
-void loopback_set_rate(Loopback *loopback, double fps);
+const char *loopback_sink_path(const Sink *sink);
 
-/* What the frames that are written must be. */
-const ImageSpec *loopback_spec(const Loopback *loopback);
+/* Says what the chain's result is. The device is opened anew only where that changes. */
+void loopback_sink_configure(Sink *sink, const ImageSpec *result, double fps);
 
-/* Where that is not what was asked for: when it could be, such as "once its keep_format control is
- * off". Otherwise NULL. */
-const char *loopback_release(const Loopback *loopback);
+/* Whether the device is open, but does not tell when it is read. */
+bool loopback_sink_hides_readers(const Sink *sink);
 
-/* A descriptor that has POLLPRI when readers start or stop, or -1 where the module, as before 0.13,
- * does not tell. */
-int loopback_readers_fd(const Loopback *loopback);
-
-/* Takes in that news. Where the module does not tell, there is always a reader. */
-bool loopback_has_readers(Loopback *loopback);
-
-/* What works less well than it could, or NULL. */
-const char *loopback_warning(const Loopback *loopback);
-
-/* Publishes a frame with tight rows. Never waits for readers. */
-int loopback_write(Loopback *loopback, const ImageBuffer *frame, Error *error);
+void loopback_sink_describe(const Sink *sink, FILE *file);

@@ -1,235 +1,215 @@
 #include "sink/stream.h"
 
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "media/queue.h"
 #include "media/results-line.h"
 #include "sink/jpeg.h"
 
-/* Of the parts that nobody holds, beyond the one that is filled next. */
-#define MAX_SPARE_BYTES (8 << 20)
-
-/* Parts are reused, and each viewer holds at most one, so their number has a bound. */
-typedef struct PooledPart {
-    Part part;
-    size_t capacity, touched; /* the second is the most that it has held, and so takes up */
-    int n_holders;
-    struct PooledPart *next;
-} PooledPart;
-
-typedef struct Slot {
-    ImageBuffer frame;
-    Backend *backend;  /* keeps the frame's memory alive */
-    Buffer jpeg;       /* unless it is empty, it stands in for the frame */
-    ResultsCopy found; /* all that VIEW_EVENTS has */
-    FrameStamp stamp;
-    StreamSettings settings;
-} Slot;
-
 struct Stream {
+    Sink sink;
     char camera[NAME_SIZE];
     int view;
-    int fd;
-    atomic_int n_sharers;
+    atomic_int n_refs, quality;
     _Atomic int64_t demand;
+    FrameQueue frames, parts;
+    uint64_t next_sequence; /* the camera's thread's own: results from before it have been put */
 
     pthread_t thread;
     bool running;
     JpegEncoder encoder;
+    FramePool *pool;
+    uint64_t n_parts;
 
     pthread_mutex_t lock;
-    pthread_cond_t changed;
-    /* The worker fills one slot while the encoder may be reading the other. */
-    Slot slots[2];
-    int filling;
-    bool pending, stopping;
-    PooledPart *parts, *newest;
     StreamCounters counters;
     Error failure; /* may be empty */
 };
 
-static bool is_spare(const Stream *stream, const PooledPart *pooled)
+Stream *stream_of_sink(Sink *sink)
 {
-    return pooled->n_holders == 0 && pooled != stream->newest;
+    return CONTAINER_OF(sink, Stream, sink);
 }
 
-static void remove_part(PooledPart **link)
+static int format_results(const Stream *stream, const Frame *frame, Frame *part, Error *error)
 {
-    PooledPart *pooled = *link;
+    const Results *results = &frame->results->results;
+    ResultsHeading heading = {stream->camera, part->stamp.sequence, part->stamp.time};
 
-    *link = pooled->next;
-    free(pooled->part.data);
-    free(pooled);
+    int r = buffer_reserve(&part->bytes, results_line_capacity(results), error);
+    if (r >= 0)
+        part->bytes.size = results_format(results, &heading, (char *)part->bytes.data);
+    return r;
 }
 
-static void trim_spares(const Stream *stream, PooledPart **link)
+/* A slow viewer must not hold the camera's frame, which has the decoded picture too. */
+static int copy_jpeg(const Frame *frame, Frame *part, Error *error)
 {
-    size_t kept = 0;
+    int r = buffer_reserve(&part->bytes, frame->bytes.capacity, error);
+    if (r < 0)
+        return r;
 
-    while (*link) {
-        size_t size = is_spare(stream, *link) ? (*link)->touched : 0;
-
-        if (kept + size > MAX_SPARE_BYTES) {
-            remove_part(link);
-        } else {
-            kept += size;
-            link = &(*link)->next;
-        }
-    }
-}
-
-/* Called with the lock held. */
-static PooledPart *claim_part(Stream *stream)
-{
-    PooledPart **link = &stream->parts;
-
-    while (*link && !is_spare(stream, *link))
-        link = &(*link)->next;
-    if (*link)
-        trim_spares(stream, &(*link)->next);
-    else
-        *link = calloc(1, sizeof(**link));
-    return *link;
-}
-
-static size_t part_capacity(const Stream *stream, const Slot *slot)
-{
-    if (stream->view == VIEW_EVENTS)
-        return results_line_capacity(&slot->found.results);
-    return slot->jpeg.size ? slot->jpeg.capacity : jpeg_capacity(&slot->frame.image.spec);
-}
-
-static int encode(Stream *stream, const Slot *slot, PooledPart *pooled, Error *error)
-{
-    size_t capacity = part_capacity(stream, slot);
-    Part *part = &pooled->part;
-
-    if (pooled->capacity < capacity) {
-        free(part->data);
-        part->data = malloc(capacity);
-        pooled->capacity = part->data ? capacity : 0;
-    }
-    if (!part->data)
-        return error_oom(error);
-
-    part->stamp = slot->stamp;
-    part->time = unix_seconds(slot->stamp.captured);
-    if (slot->jpeg.size) {
-        part->size = slot->jpeg.size;
-        memcpy(part->data, slot->jpeg.data, part->size);
-        return 0;
-    }
-    if (stream->view != VIEW_EVENTS)
-        return jpeg_encode(&stream->encoder, &slot->frame.image, &slot->settings, part->data,
-                           &part->size, error);
-
-    ResultsHeading heading = {stream->camera, slot->stamp.sequence, part->time};
-    part->size = results_format(&slot->found.results, &heading, (char *)part->data);
+    memcpy(part->bytes.data, frame->bytes.data, frame->bytes.size);
+    part->bytes.size = frame->bytes.size;
     return 0;
 }
 
-/* Called, and returns, with the lock held. */
-static void encode_pending(Stream *stream)
+static int encode(Stream *stream, const Frame *frame, Frame *part, Error *error)
 {
-    const Slot *slot = &stream->slots[stream->filling];
-    PooledPart *pooled = claim_part(stream);
     int64_t began = now_nsec();
-    Error error;
 
-    stream->filling = !stream->filling;
-    stream->pending = false;
+    int r = jpeg_encode(&stream->encoder, &frame->image, stream->quality, &part->bytes, error);
+    if (r < 0 || frame->stamp.filler)
+        return r;
 
-    pthread_mutex_unlock(&stream->lock);
-    int r = pooled ? encode(stream, slot, pooled, &error) : error_oom(&error);
-    if (r < 0)
-        stream_fail(stream, &error);
     pthread_mutex_lock(&stream->lock);
-    if (r < 0 || !pooled)
-        return;
-
-    if (stream->view != VIEW_EVENTS && !slot->stamp.filler && !slot->jpeg.size)
-        histogram_add(&stream->counters.encoding, now_nsec() - began);
-    stream->failure.message[0] = '\0';
-    pooled->touched = MAX(pooled->touched, pooled->part.size);
-    pooled->part.serial = stream->newest ? stream->newest->part.serial + 1 : 1;
-    stream->newest = pooled;
-    eventfd_write(stream->fd, 1);
+    histogram_add(&stream->counters.encoding, now_nsec() - began);
+    pthread_mutex_unlock(&stream->lock);
+    return 0;
 }
 
-static void *run_encoder(void *argument)
+static int make_part(Stream *stream, const Frame *frame, Error *error)
+{
+    _cleanup_(frame_unrefp) Frame *part = NULL;
+
+    int r = frame_pool_get(stream->pool, NULL, NULL, &part, error);
+    if (r < 0)
+        return r;
+
+    part->stamp = frame->stamp;
+    if (frame->stamp.filler)
+        part->stamp.captured = now_nsec();
+    part->stamp.time = unix_seconds(part->stamp.captured);
+
+    r = stream->view == VIEW_EVENTS ? format_results(stream, frame, part, error)
+        : frame->bytes.size         ? copy_jpeg(frame, part, error)
+                                    : encode(stream, frame, part, error);
+    if (r < 0)
+        return r;
+
+    part->stamp.serial = ++stream->n_parts;
+    frame_queue_push(&stream->parts, part);
+    return 0;
+}
+
+static void *make_parts(void *argument)
 {
     Stream *stream = argument;
 
     log_set_camera(stream->camera);
-    pthread_mutex_lock(&stream->lock);
-    while (!stream->stopping) {
-        if (stream->pending)
-            encode_pending(stream);
-        else
-            pthread_cond_wait(&stream->changed, &stream->lock);
+    for (Frame *frame; (frame = frame_queue_wait(&stream->frames)); frame_unref(frame)) {
+        Error error, failure = {0};
+
+        int r = make_part(stream, frame, &error);
+        if (r < 0) {
+            error_set(&failure, r, "no frame for viewers: %s", error.message);
+            log_error("%s", failure.message);
+        }
+
+        pthread_mutex_lock(&stream->lock);
+        stream->failure = failure;
+        pthread_mutex_unlock(&stream->lock);
     }
-    pthread_mutex_unlock(&stream->lock);
     return NULL;
+}
+
+static bool wants(const Sink *sink, int64_t captured)
+{
+    return captured >= CONTAINER_OF(sink, Stream, sink)->demand;
+}
+
+/* The newest results come again whenever a client asks for them, and go out once. */
+static void put(Sink *sink, Frame *frame)
+{
+    Stream *stream = stream_of_sink(sink);
+
+    if (sink->takes_results && frame->stamp.sequence < stream->next_sequence)
+        return;
+
+    stream->next_sequence = frame->stamp.sequence + 1;
+    if (frame_queue_push(&stream->frames, frame) && !sink->takes_results) {
+        pthread_mutex_lock(&stream->lock);
+        stream->counters.unencoded++;
+        pthread_mutex_unlock(&stream->lock);
+    }
+}
+
+static bool has_problem(Sink *sink, Error *ret)
+{
+    Stream *stream = stream_of_sink(sink);
+
+    pthread_mutex_lock(&stream->lock);
+    *ret = stream->failure;
+    pthread_mutex_unlock(&stream->lock);
+    return ret->message[0];
+}
+
+static void free_sink(Sink *sink)
+{
+    frame_queue_clear(&stream_of_sink(sink)->frames);
+    stream_unref(stream_of_sink(sink));
 }
 
 int stream_new(const char *camera, int view, Stream **ret, Error *error)
 {
-    _cleanup_(stream_freep) Stream *stream = malloc(sizeof(*stream));
+    /* It has no `discard`, since the server checks the patches of each part that it sends. */
+    static const SinkOps ops = {
+        .wants = wants, .put = put, .has_problem = has_problem, .free = free_sink};
+
+    Stream *stream = malloc(sizeof(*stream));
     if (!stream)
         return error_oom(error);
 
     *stream = (Stream){
+        .sink = {&ops, {.use = PORT_JPEG, .view = view}, .takes_results = view == VIEW_EVENTS},
         .view = view,
-        .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+        .n_refs = 1,
         .demand = NEVER,
+        .pool = frame_pool_new(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
-        .changed = PTHREAD_COND_INITIALIZER,
     };
     snprintf(stream->camera, sizeof(stream->camera), "%s", camera);
+    frame_queue_init(&stream->frames, 1, -1);
+    frame_queue_init(&stream->parts, 1, eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 
-    int r = stream->fd < 0 ? -errno : -pthread_create(&stream->thread, NULL, run_encoder, stream);
-    if (r < 0)
+    int r = stream->parts.fd < 0 ? -errno
+            : !stream->pool      ? -ENOMEM
+                                 : -pthread_create(&stream->thread, NULL, make_parts, stream);
+    if (r < 0) {
+        stream_unref(stream);
         return error_set_errno(error, r, "cannot start an encoder");
+    }
 
     stream->running = true;
-    *ret = TAKE_PTR(stream);
+    *ret = stream;
     return 0;
 }
 
-Stream *stream_share(Stream *stream)
+Stream *stream_ref(Stream *stream)
 {
     if (stream)
-        atomic_fetch_add(&stream->n_sharers, 1);
+        atomic_fetch_add(&stream->n_refs, 1);
     return stream;
 }
 
-void stream_free(Stream *stream)
+void stream_unref(Stream *stream)
 {
-    if (!stream || atomic_fetch_sub(&stream->n_sharers, 1) > 0)
+    if (!stream || atomic_fetch_sub(&stream->n_refs, 1) > 1)
         return;
 
-    if (stream->running) {
-        pthread_mutex_lock(&stream->lock);
-        stream->stopping = true;
-        pthread_cond_signal(&stream->changed);
-        pthread_mutex_unlock(&stream->lock);
+    frame_queue_close(&stream->frames);
+    if (stream->running)
         pthread_join(stream->thread, NULL);
-    }
 
-    while (stream->parts)
-        remove_part(&stream->parts);
-    for (size_t i = 0; i < ELEMENTSOF(stream->slots); i++) {
-        image_buffer_done(&stream->slots[i].frame);
-        buffer_done(&stream->slots[i].jpeg);
-        results_copy_done(&stream->slots[i].found);
-        backend_unref(stream->slots[i].backend);
-    }
+    frame_queue_done(&stream->frames);
+    frame_queue_done(&stream->parts);
+    closep(&stream->parts.fd);
+    frame_pool_free(stream->pool);
     jpeg_encoder_done(&stream->encoder);
-    closep(&stream->fd);
     free(stream);
 }
 
@@ -238,83 +218,37 @@ int stream_view(const Stream *stream)
     return stream->view;
 }
 
-bool stream_wants(const Stream *stream, int64_t captured)
+const char *stream_camera(const Stream *stream)
 {
-    return captured >= stream->demand;
+    return stream->camera;
 }
 
-static Slot *claim_slot(Stream *stream)
+void stream_set_assign(StreamSet *set, const StreamSet *from)
 {
-    pthread_mutex_lock(&stream->lock);
-    stream->counters.unencoded += stream->pending && stream->view != VIEW_EVENTS;
-    stream->pending = false;
-    Slot *slot = &stream->slots[stream->filling];
-    pthread_mutex_unlock(&stream->lock);
+    StreamSet previous = *set;
 
-    slot->jpeg.size = 0;
-    return slot;
+    *set = *from;
+    for (int i = 0; i < set->count; i++)
+        stream_ref(set->streams[i]);
+    stream_set_done(&previous);
 }
 
-int stream_begin_jpeg(Stream *stream, const Buffer *jpeg, Error *error)
+void stream_set_done(StreamSet *set)
 {
-    Slot *slot = claim_slot(stream);
-
-    int r = buffer_reserve(&slot->jpeg, jpeg->size, error);
-    if (r < 0)
-        return r;
-
-    memcpy(slot->jpeg.data, jpeg->data, jpeg->size);
-    slot->jpeg.size = jpeg->size;
-    return 0;
+    while (set->count > 0)
+        stream_unref(set->streams[--set->count]);
 }
 
-int stream_begin_results(Stream *stream, const Results *results, Error *error)
+Sink *stream_sink(Stream *stream)
 {
-    return results_copy(&claim_slot(stream)->found, results, error);
+    return &stream_ref(stream)->sink;
 }
 
-int stream_begin(Stream *stream, Backend *backend, const ImageSpec *spec, Image *ret, Error *error)
+void stream_configure(Stream *stream, const StreamSettings *settings, bool takes_jpeg)
 {
-    Slot *slot = claim_slot(stream);
-
-    int r = image_buffer_ensure(&slot->frame, backend ? backend->output_memory : &heap_memory, spec,
-                                error);
-    if (r < 0)
-        return r;
-
-    Backend *previous = slot->backend;
-    slot->backend = backend_ref(backend);
-    backend_unref(previous);
-    *ret = slot->frame.image;
-    return 0;
-}
-
-void stream_commit(Stream *stream, const FrameStamp *stamp, const StreamSettings *settings)
-{
-    pthread_mutex_lock(&stream->lock);
-    stream->slots[stream->filling].stamp = *stamp;
-    stream->slots[stream->filling].settings = *settings;
-    stream->pending = true;
-    pthread_cond_signal(&stream->changed);
-    pthread_mutex_unlock(&stream->lock);
-}
-
-void stream_fail(Stream *stream, const Error *error)
-{
-    log_error("no frame for viewers: %s", error->message);
-    pthread_mutex_lock(&stream->lock);
-    error_set(&stream->failure, -EIO, "no frame for viewers: %s", error->message);
-    pthread_mutex_unlock(&stream->lock);
-}
-
-bool stream_has_failed(Stream *stream, Error *ret)
-{
-    pthread_mutex_lock(&stream->lock);
-    bool failed = stream->failure.message[0];
-    if (failed)
-        *ret = stream->failure;
-    pthread_mutex_unlock(&stream->lock);
-    return failed;
+    stream->quality = settings->quality;
+    stream->sink.port.size = (Size){settings->width, settings->height};
+    stream->sink.takes_jpeg = takes_jpeg;
 }
 
 void stream_collect(Stream *stream, StreamCounters *total)
@@ -330,14 +264,14 @@ void stream_collect(Stream *stream, StreamCounters *total)
 
 int stream_fd(const Stream *stream)
 {
-    return stream->fd;
+    return stream->parts.fd;
 }
 
 void stream_acknowledge(const Stream *stream)
 {
     eventfd_t count;
 
-    eventfd_read(stream->fd, &count);
+    eventfd_read(stream->parts.fd, &count);
 }
 
 void stream_set_demand(Stream *stream, int64_t from)
@@ -345,24 +279,9 @@ void stream_set_demand(Stream *stream, int64_t from)
     stream->demand = from;
 }
 
-const Part *stream_take(Stream *stream)
+Frame *stream_newest(Stream *stream)
 {
-    pthread_mutex_lock(&stream->lock);
-    PooledPart *newest = stream->newest;
-    if (newest)
-        newest->n_holders++;
-    pthread_mutex_unlock(&stream->lock);
-    return newest ? &newest->part : NULL;
-}
-
-void stream_give_back(Stream *stream, const Part *part)
-{
-    if (!part)
-        return;
-
-    pthread_mutex_lock(&stream->lock);
-    CONTAINER_OF(part, PooledPart, part)->n_holders--;
-    pthread_mutex_unlock(&stream->lock);
+    return frame_queue_newest(&stream->parts);
 }
 
 void stream_count_sent(Stream *stream, uint64_t passed_over)

@@ -49,6 +49,7 @@ bool source_settings_same_stream(const SourceSettings *a, const SourceSettings *
            same_spec(&a->spec, &b->spec) && a->fps == b->fps && a->stride == b->stride &&
            a->memory == b->memory && a->allow_missing_eoi == b->allow_missing_eoi &&
            a->library == b->library && strcmp(a->argument, b->argument) == 0 &&
+           strcmp(a->link.camera, b->link.camera) == 0 && strcmp(a->link.from, b->link.from) == 0 &&
            same_format_controls(a, b);
 }
 
@@ -62,10 +63,9 @@ bool source_settings_equal(const SourceSettings *a, const SourceSettings *b)
 const char *source_settings_name(const SourceSettings *settings)
 {
     const char *const names[] = {
-        [SOURCE_DEVICE] = settings->device,
-        [SOURCE_PATTERN] = "the pattern",
-        [SOURCE_FILE] = settings->file,
-        [SOURCE_PLUGIN] = settings->plugin,
+        [SOURCE_DEVICE] = settings->device,      [SOURCE_PATTERN] = "the pattern",
+        [SOURCE_FILE] = settings->file,          [SOURCE_PLUGIN] = settings->plugin,
+        [SOURCE_CAMERA] = settings->link.camera,
     };
 
     return names[settings->kind];
@@ -74,8 +74,9 @@ const char *source_settings_name(const SourceSettings *settings)
 bool source_settings_same_picture(const SourceSettings *a, const SourceSettings *b)
 {
     return strcmp(source_settings_name(a), source_settings_name(b)) == 0 &&
-           strcmp(a->argument, b->argument) == 0 && a->spec.format == b->spec.format &&
-           a->spec.width == b->spec.width && a->spec.height == b->spec.height;
+           strcmp(a->link.from, b->link.from) == 0 && strcmp(a->argument, b->argument) == 0 &&
+           a->spec.format == b->spec.format && a->spec.width == b->spec.width &&
+           a->spec.height == b->spec.height;
 }
 
 const ControlSetting *source_settings_find_control(const SourceSettings *settings, const char *name)

@@ -161,9 +161,20 @@ def test_frames_flow_one_by_one_until_the_pipe_closes(build, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "sample, source, warnings", [(1023, "", 0), (1023 << 6, "", 1), (1023 << 6, "shift = 6;", 0)]
+    "sample, source, warnings",
+    [(1023, "", 0), (4093, "", 1), (1023 << 6, "shift = 0;", 1), (1023 << 6, "shift = 6;", 0)],
 )
 def test_samples_that_overflow_are_warned_of_once(process, sample, source, warnings):
     frames = sample.to_bytes(2, "little") * (16 * 16 * 3)
     result = process("--format", "Y10", "--size", "16x16", "-", "-", input=frames, source=source)
     assert result.stderr.count("set the source's shift") == warnings
+
+
+@pytest.mark.parametrize("shift", [0, 6])
+def test_the_shift_is_found_from_the_frames(process, shift):
+    frame = b"".join(
+        (level % 13 * 4 + level % 2 << shift).to_bytes(2, "little") for level in range(256)
+    )
+    result = process("--format", "Y10", "--size", "16x16", "-", "-", input=frame * 2)
+    assert list(result.stdout) == [level % 13 for level in range(256)] * 2
+    assert "shift" not in result.stderr

@@ -8,9 +8,10 @@
 #include "compiler/backend.h"
 
 /* Zeroed, it has nothing to run. */
-typedef struct Processor {
+typedef struct Builder {
     Pipeline *pipeline; /* suits the wanted plan's input, or is NULL */
-    bool retired;       /* see processor_retire() */
+    bool retired;       /* see builder_retire() */
+    bool announces;     /* the next pipeline in the log; its user sets this for a new config */
 
     /* NULL once `pipeline` is what was asked for. */
     Plan *wanted;
@@ -29,23 +30,25 @@ typedef struct Processor {
         Plan *plan;
         Pipeline *result;
     } build;
-} Processor;
+} Builder;
 
 /* Takes over `plan`. Without a back end, nothing is compiled. */
-void processor_want(Processor *processor, Backend *backend, Plan *plan);
+void builder_want(Builder *builder, Backend *backend, Plan *plan);
+
+void builder_want_nothing(Builder *builder);
 
 /* Keeps the running pipeline from standing in for the next plan, and from passing on what it
- * remembers of earlier frames. No frame may run until processor_want() has been called. */
-void processor_retire(Processor *processor);
+ * remembers of earlier frames. No frame may run until builder_want() has been called. */
+void builder_retire(Builder *builder);
 
-/* processor_dispatch() is due when the descriptor, which may be -1, is readable, and at the
+/* builder_dispatch() is due when the descriptor, which may be -1, is readable, and at the
  * deadline. It fails only with -ENOTRECOVERABLE. */
-int processor_fd(const Processor *processor);
-int64_t processor_deadline(const Processor *processor);
-int processor_dispatch(Processor *processor, bool readable, Error *error);
+int builder_fd(const Builder *builder);
+int64_t builder_deadline(const Builder *builder);
+int builder_dispatch(Builder *builder, bool readable, Error *error);
 
 /* Why the pipeline is not what was asked for, or NULL. */
-const char *processor_problem(const Processor *processor);
+const char *builder_problem(const Builder *builder);
 
 /* Waits for a compilation to end. */
-void processor_done(Processor *processor);
+void builder_done(Builder *builder);

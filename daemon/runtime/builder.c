@@ -1,0 +1,177 @@
+#include "runtime/builder.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "base/clock.h"
+#include "base/log.h"
+
+/* A failed compilation is costly to repeat. */
+#define RETRY_MSEC 10000
+
+static void drop_request(Builder *builder)
+{
+    free(TAKE_PTR(builder->wanted));
+    backend_unref(TAKE_PTR(builder->wanted_backend));
+}
+
+/* Gives the pipeline the wanted values, if that is all it lacks. */
+static bool try_retune(Builder *builder, Pipeline *pipeline)
+{
+    if (!pipeline || !builder->wanted || pipeline->backend != builder->wanted_backend ||
+        !pipeline_retune(pipeline, builder->wanted))
+        return false;
+
+    drop_request(builder);
+    retry_succeeded(&builder->retry);
+    return true;
+}
+
+void builder_want(Builder *builder, Backend *backend, Plan *plan)
+{
+    const Pipeline *pipeline = builder->pipeline;
+
+    if (pipeline &&
+        !image_spec_equal(&pipeline->plan->buffers[BUFFER_INPUT], &plan->buffers[BUFFER_INPUT]))
+        pipeline_free(TAKE_PTR(builder->pipeline));
+
+    if (builder->refused && builder->pipeline && plan_same_code(plan, builder->refused))
+        plan_take_code_versions(plan, builder->pipeline->plan);
+    else
+        free(TAKE_PTR(builder->refused));
+
+    /* A camera that keeps coming back asks for the same again, which is no reason to hurry. */
+    if (!builder->wanted || !plan_same_structure(builder->wanted, plan) ||
+        builder->wanted_backend != backend)
+        builder->retry.due = 0;
+
+    drop_request(builder);
+    builder->wanted = plan;
+    builder->wanted_backend = backend_ref(backend);
+
+    bool granted = try_retune(builder, builder->pipeline);
+    if (builder->retired && granted)
+        pipeline_forget(builder->pipeline);
+    if (builder->retired && !granted)
+        pipeline_free(TAKE_PTR(builder->pipeline));
+    builder->retired = false;
+}
+
+void builder_want_nothing(Builder *builder)
+{
+    drop_request(builder);
+    retry_succeeded(&builder->retry);
+    pipeline_free(TAKE_PTR(builder->pipeline));
+}
+
+void builder_retire(Builder *builder)
+{
+    builder->retired = true;
+}
+
+static int compile(void *userdata, Error *error)
+{
+    struct Build *build = userdata;
+
+    return pipeline_new(build->backend, build->plan, &build->result, error);
+}
+
+static void build_done(struct Build *build)
+{
+    pipeline_free(build->result);
+    backend_unref(build->backend);
+    free(build->plan);
+    *build = (struct Build){0};
+}
+
+static int start_build(Builder *builder, Error *error)
+{
+    struct Build *build = &builder->build;
+
+    build->started = now_nsec();
+    build->backend = backend_ref(builder->wanted_backend);
+    build->plan = plan_copy(builder->wanted);
+
+    int r = build->plan ? task_start(&build->task, compile, build, error) : error_oom(error);
+    if (r < 0)
+        build_done(build);
+    return r;
+}
+
+/* Returns false where there is no earlier code to stay with. */
+static bool keep_running_code(Builder *builder, const Error *error)
+{
+    if (!builder->pipeline || !plan_take_code_versions(builder->wanted, builder->pipeline->plan))
+        return false;
+
+    free(builder->refused);
+    builder->refused = TAKE_PTR(builder->build.plan);
+    error_set(&builder->refusal, -ENOEXEC, "the old code runs on: %s", error->message);
+    log_error("%s", builder->refusal.message);
+    try_retune(builder, builder->pipeline);
+    return true;
+}
+
+/* What was built may no longer be wanted, and then neither its result nor its failure counts. */
+static int finish_build(Builder *builder, Error *error)
+{
+    struct Build *build = &builder->build;
+    bool still_wanted = builder->wanted && builder->wanted_backend == build->backend &&
+                        plan_same_structure(builder->wanted, build->plan);
+
+    int r = task_finish(&build->task, error);
+    if (r == -ENOEXEC && still_wanted && keep_running_code(builder, error))
+        r = 0;
+    if (try_retune(builder, build->result)) {
+        if (builder->pipeline && builder->announces)
+            log_info("the new chain is running");
+        if (builder->pipeline)
+            pipeline_inherit(build->result, builder->pipeline);
+        builder->announces = false;
+        pipeline_free(builder->pipeline);
+        builder->pipeline = TAKE_PTR(build->result);
+    }
+    build_done(build);
+    return still_wanted || r == -ENOTRECOVERABLE ? r : 0;
+}
+
+int builder_fd(const Builder *builder)
+{
+    return task_fd(&builder->build.task);
+}
+
+int64_t builder_deadline(const Builder *builder)
+{
+    return builder->wanted_backend && !builder->build.task.running ? builder->retry.due : NEVER;
+}
+
+int builder_dispatch(Builder *builder, bool readable, Error *error)
+{
+    int r = readable ? finish_build(builder, error) : 0;
+
+    if (r >= 0 && now_nsec() >= builder_deadline(builder))
+        r = start_build(builder, error);
+    if (r >= 0 || r == -ENOTRECOVERABLE)
+        return r;
+
+    error_set(error, r, "cannot prepare the chain%s: %s",
+              builder->pipeline ? ", so the old one runs on" : "", error->message);
+    retry_failed(&builder->retry, error, RETRY_MSEC);
+    return 0;
+}
+
+const char *builder_problem(const Builder *builder)
+{
+    return retry_problem(&builder->retry) ?: builder->refused ? builder->refusal.message : NULL;
+}
+
+void builder_done(Builder *builder)
+{
+    Error unwanted;
+
+    task_finish(&builder->build.task, &unwanted);
+    build_done(&builder->build);
+    drop_request(builder);
+    free(TAKE_PTR(builder->refused));
+    pipeline_free(TAKE_PTR(builder->pipeline));
+}

@@ -1,0 +1,53 @@
+#include "sink/export.h"
+
+typedef struct ExportSink {
+    Sink sink;
+    LinkName name;
+} ExportSink;
+
+const LinkName *export_sink_name(const Sink *sink)
+{
+    return &CONTAINER_OF(sink, ExportSink, sink)->name;
+}
+
+static bool is_watched(const Sink *sink)
+{
+    return link_is_wanted(export_sink_name(sink));
+}
+
+static bool wants(const Sink *sink, _unused_ int64_t captured)
+{
+    return is_watched(sink);
+}
+
+static void put(Sink *sink, Frame *frame)
+{
+    link_publish(export_sink_name(sink), frame);
+}
+
+static void discard(Sink *sink)
+{
+    link_flush(export_sink_name(sink));
+}
+
+static void free_sink(Sink *sink)
+{
+    discard(sink);
+    free(CONTAINER_OF(sink, ExportSink, sink));
+}
+
+Sink *export_sink_new(const LinkName *name, int view)
+{
+    static const SinkOps ops = {.wants = wants,
+                                .put = put,
+                                .discard = discard,
+                                .is_watched = is_watched,
+                                .free = free_sink};
+
+    ExportSink *self = malloc(sizeof(*self));
+    if (!self)
+        return NULL;
+
+    *self = (ExportSink){{&ops, .port = {PORT_LINK, view, .format = name->format}}, *name};
+    return &self->sink;
+}

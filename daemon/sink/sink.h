@@ -1,0 +1,46 @@
+/* Where a camera's frames go. The camera's thread makes every call, and none of them waits for a
+ * file, a reader or a viewer. A sink logs its own failures, and keeps trying. */
+#pragma once
+
+#include <poll.h>
+
+#include "compiler/ports.h"
+#include "media/frame.h"
+
+typedef struct Sink Sink;
+
+/* Only `put` and `free` are required. */
+typedef struct SinkOps {
+    /* Whether it wants the frame that was captured then. By default it wants all. */
+    bool (*wants)(const Sink *sink, int64_t captured);
+    /* Takes a reference of its own if it keeps the frame, which other sinks may hold too. */
+    void (*put)(Sink *sink, Frame *frame);
+    /* For new privacy patches: nothing that it has been given leaves after this. */
+    void (*discard)(Sink *sink);
+    /* False only where it is known that nobody would see a frame. By default somebody would. */
+    bool (*is_watched)(const Sink *sink);
+    bool (*has_problem)(Sink *sink, Error *ret);
+    /* Fills in what to poll for and returns a deadline. `dispatch` follows every wait. */
+    int64_t (*poll)(const Sink *sink, struct pollfd *fd);
+    void (*dispatch)(Sink *sink, short events);
+    void (*free)(Sink *sink);
+} SinkOps;
+
+struct Sink {
+    const SinkOps *ops;
+    /* The picture that it takes. That may change in any call, and the chain then follows. Without
+     * a format, PORT_SINK is the result as the config has it. */
+    OutputPort port;
+    bool takes_results; /* in place of a picture */
+    bool takes_jpeg;    /* the camera's own in place of a picture, where there is one */
+};
+
+static inline bool sink_wants(const Sink *sink, int64_t captured)
+{
+    return !sink->ops->wants || sink->ops->wants(sink, captured);
+}
+
+static inline bool sink_is_watched(const Sink *sink)
+{
+    return !sink->ops->is_watched || sink->ops->is_watched(sink);
+}
