@@ -19,7 +19,7 @@ typedef struct Style {
     void (*index)(void);
     void (*heading)(const Op *op);
     const char *table_head;
-    void (*option)(const Option *option, const Step *defaults);
+    void (*option)(const Option *option, const void *defaults);
     void (*example)(const Op *op);
     const char *common_heading;
 } Style;
@@ -36,7 +36,7 @@ static void text_heading(const Op *op)
         printf("  OpenCV: %s\n", op->opencv);
 }
 
-static void text_option(const Option *option, const Step *defaults)
+static void text_option(const Option *option, const void *defaults)
 {
     printf("  %-*s %s\n  %-*s %s; %s%s\n", NAME_COLUMN, option->name, option->help, NAME_COLUMN, "",
            option_allowed(option).text,
@@ -94,7 +94,7 @@ static void markdown_heading(const Op *op)
         printf("\nOpenCV: %s\n", op->opencv);
 }
 
-static void markdown_option(const Option *option, const Step *defaults)
+static void markdown_option(const Option *option, const void *defaults)
 {
     printf("| `%s` | %s | %s | ", option->name, option_allowed(option).text,
            option_default(option, defaults).text);
@@ -126,7 +126,7 @@ static const Style markdown_style = {
     "## Any step",
 };
 
-static void print_options(const Style *style, const Option *table, const Step *defaults)
+static void print_options(const Style *style, const Option *table, const void *defaults)
 {
     for (const Option *option = table; option && option->name; option++) {
         if (option == table)
@@ -138,7 +138,7 @@ static void print_options(const Style *style, const Option *table, const Step *d
 static void print_op(const Style *style, const Op *op)
 {
     style->heading(op);
-    print_options(style, op->options, &op->defaults);
+    print_options(style, op->options, op->defaults);
     style->example(op);
 }
 

@@ -241,7 +241,7 @@ static int check_jpeg_output(const Batch *batch, const CameraConfig *camera, Err
 static int check_with(const Batch *batch, const CameraConfig *camera, Error *error)
 {
     FOR_EACH_CODE_STEP (step, &camera->chain)
-        if (step->code.with[0])
+        if (step_code(step)->with[0])
             return 0;
     return batch->with
                ? error_set(error, -EINVAL, "--with is given, but no step of camera %s has with",

@@ -187,7 +187,7 @@ static int add_patches(Graph *graph, int position, int end, const Step *reader, 
                         MAX_REPEATED_PATCHES);
 
     for (const Patch *patch = patches.list; patch < patches.list + patches.count; patch++)
-        graph_add_stamp(graph, PRIMITIVE_FILL, patch->area, &patch->fill->color);
+        graph_add_stamp(graph, PRIMITIVE_FILL, patch->area, &patch->color);
     return 0;
 }
 
@@ -197,20 +197,20 @@ int graph_add_later_patches(Graph *graph, const Step *step, Error *error)
                        error);
 }
 
-static int find_named_base(const Chain *chain, const Step *step, Error *error)
+static int find_named_base(const Chain *chain, const Step *step, const char *name, Error *error)
 {
     char names[512] = "";
 
     for (const Step *earlier = chain->steps; earlier < step; earlier++) {
         size_t used = strlen(names);
 
-        if (strcmp(earlier->name, step->base) == 0)
+        if (strcmp(earlier->name, name) == 0)
             return (int)(earlier - chain->steps) + 1;
         if (earlier->name[0])
             snprintf(names + used, sizeof(names) - used, "%s%s", used ? ", " : "", earlier->name);
     }
-    return error_at(error, step->line, "base \"%s\" is not the name of an earlier step; %s%s",
-                    step->base, names[0] ? "those are named " : "none of them has a name", names);
+    return error_at(error, step->line, "base \"%s\" is not the name of an earlier step; %s%s", name,
+                    names[0] ? "those are named " : "none of them has a name", names);
 }
 
 static int find_default_base(const Chain *chain, const Step *step)
@@ -222,12 +222,12 @@ static int find_default_base(const Chain *chain, const Step *step)
     return position;
 }
 
-int graph_add_base(Graph *graph, const Step *step, Error *error)
+int graph_add_base(Graph *graph, const Step *step, const char *name, Error *error)
 {
     const Chain *chain = graph->chain;
 
     int position =
-        step->base[0] ? find_named_base(chain, step, error) : find_default_base(chain, step);
+        name[0] ? find_named_base(chain, step, name, error) : find_default_base(chain, step);
     if (position < 0)
         return position;
 
@@ -237,9 +237,9 @@ int graph_add_base(Graph *graph, const Step *step, Error *error)
         return error_at(error, step->line,
                         "base \"%s\" is %dx%d, but the picture is %dx%d here; name a step after "
                         "the last one that changes the size",
-                        step->base, base->width, base->height, here->width, here->height);
+                        name, base->width, base->height, here->width, here->height);
 
-    int r = privacy_check_base(chain, position, step, error);
+    int r = privacy_check_base(chain, position, step, name, error);
     if (r < 0)
         return r;
 

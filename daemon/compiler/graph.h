@@ -100,4 +100,4 @@ int graph_add_later_patches(Graph *graph, const Step *step, Error *error);
 
 /* Returns the node of the step's `base`, or a negative errno. It has the privacy patches of the
  * steps since then. The current picture stays. */
-int graph_add_base(Graph *graph, const Step *step, Error *error);
+int graph_add_base(Graph *graph, const Step *step, const char *name, Error *error);

@@ -6,7 +6,7 @@ int privacy_first_public(const Chain *chain)
 {
     int position = chain->n_steps;
 
-    while (position > 0 && !chain->steps[position - 1].is_private)
+    while (position > 0 && !step_is_private(&chain->steps[position - 1]))
         position--;
     return position;
 }
@@ -18,23 +18,21 @@ uint64_t privacy_hash(const Chain *chain)
 
     for (int i = 0; i < end; i++) {
         const Step *step = &chain->steps[i];
-        const int place[] = {
-            i, step->x, step->y, step->width, step->height, step->axis, step->degrees,
-        };
-
-        if (!step->is_private && !step->op->geometry)
+        if (!step_is_private(step) && !step->op->geometry)
             continue;
-        hash = hash_bytes(hash_text(hash, step->op->name), place, sizeof(place));
-        hash = hash_bytes(hash, step->camera_matrix.values, sizeof(step->camera_matrix.values));
-        hash = hash_bytes(hash, step->coefficients.values, sizeof(step->coefficients.values));
+        hash = hash_bytes(hash_text(hash, step->op->name), &i, sizeof(i));
+        hash = hash_bytes(hash, step->values, step->op->values_size);
     }
     return end ? hash | 1 : 0;
 }
 
 static Rect covered_area(const Step *fill, Size picture)
 {
-    return (Rect){fill->x, fill->y, MIN(fill->x + fill->width, picture.width),
-                  MIN(fill->y + fill->height, picture.height)};
+    Cover cover;
+
+    fill->op->cover(fill, &cover);
+    return (Rect){cover.area.left, cover.area.top, MIN(cover.area.right, picture.width),
+                  MIN(cover.area.bottom, picture.height)};
 }
 
 static bool is_empty(Rect area)
@@ -72,11 +70,15 @@ int privacy_find_patches(const Chain *chain, Size source, int position, int end,
     chain_sizes(chain, source, sizes);
     ret->count = 0;
     for (int i = position; i < end; i++) {
-        if (!chain->steps[i].is_private)
+        if (!step_is_private(&chain->steps[i]))
             continue;
 
         Patch *patch = &ret->list[ret->count++];
+        Cover cover;
+
         patch->fill = &chain->steps[i];
+        patch->fill->op->cover(patch->fill, &cover);
+        patch->color = cover.color;
         int r = place_patch(chain, sizes, i, position, &patch->area, error);
         if (r < 0)
             return r;
@@ -84,7 +86,8 @@ int privacy_find_patches(const Chain *chain, Size source, int position, int end,
     return 0;
 }
 
-int privacy_check_base(const Chain *chain, int position, const Step *step, Error *error)
+int privacy_check_base(const Chain *chain, int position, const Step *step, const char *name,
+                       Error *error)
 {
     const Step *after_patches = &chain->steps[privacy_first_public(chain)];
 
@@ -95,7 +98,7 @@ int privacy_check_base(const Chain *chain, int position, const Step *step, Error
                             "base \"%s\" is from before the %s on line %d, so the privacy patch of "
                             "line %d would cover different parts of the base and the mask; name a "
                             "base after the %s, or move that fill before this step",
-                            step->base, move->op->name, move->line, after_patches[-1].line,
+                            name, move->op->name, move->line, after_patches[-1].line,
                             move->op->name);
     return 0;
 }
@@ -108,11 +111,12 @@ int privacy_check_areas(const Chain *chain, Size source, Error *error)
     for (int i = 0; i < chain->n_steps; i++) {
         const Step *step = &chain->steps[i];
 
-        if (step->is_private && is_empty(covered_area(step, sizes[i])))
+        if (step_is_private(step) && is_empty(covered_area(step, sizes[i])))
             return error_at(error, step->line,
                             "the privacy patch at x = %d, y = %d hides nothing, since the picture "
                             "is %dx%d here",
-                            step->x, step->y, sizes[i].width, sizes[i].height);
+                            covered_area(step, sizes[i]).left, covered_area(step, sizes[i]).top,
+                            sizes[i].width, sizes[i].height);
     }
     return 0;
 }
@@ -131,10 +135,9 @@ int privacy_source_chain(const Chain *chain, Size source, Chain *ret, Error *err
         Step *fill = &ret->steps[i];
 
         *fill = *patches.list[i].fill;
-        fill->x = area.left;
-        fill->y = area.top;
-        fill->width = area.right - area.left;
-        fill->height = area.bottom - area.top;
+        memcpy(fill->values,
+               (int[]){area.left, area.top, area.right - area.left, area.bottom - area.top},
+               4 * sizeof(int));
     }
     return 0;
 }

@@ -9,6 +9,7 @@
 
 typedef struct Patch {
     const Step *fill;
+    Channels color;
     Rect area; /* within the picture; empty where the fill lies outside its own */
 } Patch;
 
@@ -37,7 +38,8 @@ int privacy_find_patches(const Chain *chain, Size source, int position, int end,
 
 /* Refuses a step that mixes the picture at `position` into one that has been moved since, if a
  * patch follows: that patch would cover different parts of the two. */
-int privacy_check_base(const Chain *chain, int position, const Step *step, Error *error);
+int privacy_check_base(const Chain *chain, int position, const Step *step, const char *name,
+                       Error *error);
 
 /* Refuses a patch that lies wholly outside its picture. */
 int privacy_check_areas(const Chain *chain, Size source, Error *error);

@@ -12,27 +12,14 @@
 typedef struct Op Op;
 typedef struct Graph Graph;
 
-/* An op's option table says which of the fields it uses. */
+#define STEP_VALUES_SIZE 1040
+
 typedef struct Step {
     const Op *op;
     int id;   /* above 0, and kept through reloads for as long as it is the same step */
     int line; /* in the config file */
-    char name[NAME_SIZE], base[NAME_SIZE];
-    int size, x, y, width, height, scale, degrees, max_count;
-    double sigma, opacity, gain, offset, gamma, rate;
-    Channels value, low, high, color;
-    /* A config has room for a thousand steps, so the large fields share theirs. */
-    union {
-        struct {
-            Reals camera_matrix, coefficients;
-            char text[TEXT_SIZE];
-        };
-        Code code; /* only where the op has code */
-    };
-    int min_area;
-    bool draw, is_private;
-    int change;                                 /* in levels */
-    int mode, space, map, axis, filter, border; /* each an index into its option's choices */
+    char name[NAME_SIZE];
+    _Alignas(8) unsigned char values[STEP_VALUES_SIZE]; /* see step_values() */
 } Step;
 
 typedef struct Chain {
@@ -68,6 +55,17 @@ typedef struct Rect {
     int left, top, right, bottom;
 } Rect;
 
+static inline Rect rect_at(int x, int y, int width, int height)
+{
+    return (Rect){x, y, x + width, y + height};
+}
+
+/* What a private fill hides, in the picture that it takes. */
+typedef struct Cover {
+    Rect area;
+    Channels color;
+} Cover;
+
 /* How an op moves pixels. */
 typedef struct Geometry {
     Size (*size)(const Step *step, Size input); /* NULL where the size stays */
@@ -83,13 +81,34 @@ struct Op {
     const char *example; /* steps that end in this op, as a config has them, for 320x240 pixels */
     bool only_reads;     /* the picture passes on unchanged */
     const Option *options;
-    Step defaults;
+    const void *defaults; /* the struct that `options` describes; NULL where there are none */
+    size_t values_size;   /* of that struct */
     /* Appends the step's primitives, once every option is within its own range. Fails, with the
      * step's line, where the options contradict each other or do not suit the picture. */
     int (*lower)(Graph *graph, const Step *step, Error *error);
     CodeKind code;            /* of the user's own, which its steps name */
     const Geometry *geometry; /* NULL where every pixel stays in its place */
+    /* Optional. Returns whether the step is a privacy patch, and if so sets `ret`. */
+    bool (*cover)(const Step *step, Cover *ret);
 };
+
+/* The struct that the options of the step's op describe. Only the op's own file knows its type. As
+ * with strchr(), the result may be written only if the step may. */
+static inline void *step_values(const Step *step)
+{
+    return (void *)step->values;
+}
+
+/* Where the op has code, its struct starts with this. */
+static inline Code *step_code(const Step *step)
+{
+    return step_values(step);
+}
+
+static inline bool step_is_private(const Step *step)
+{
+    return step->op->cover && step->op->cover(step, &(Cover){.area = {0}});
+}
 
 #define FOR_EACH_CODE_STEP(step, chain)                                                            \
     for (__typeof__(&(chain)->steps[0]) step = (chain)->steps;                                     \
@@ -99,7 +118,7 @@ struct Op {
 /* The parameters that a step declares. They start at `first_parameter` of its code. */
 static inline int step_count_parameters(const Step *step)
 {
-    return step->op->code == CODE_NONE ? 0 : step->code.n_parameters;
+    return step->op->code == CODE_NONE ? 0 : step_code(step)->n_parameters;
 }
 
 /* The size of the picture that goes into each step, and after those, the size of the result. */

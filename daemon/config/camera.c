@@ -33,13 +33,14 @@ static int read_step(const config_setting_t *group, const char *config_path, Ste
     if (r < 0)
         return r;
 
-    *step = op->defaults;
-    step->op = op;
-    step->line = setting_line(group);
+    *step = (Step){.op = op, .line = setting_line(group)};
+    if (op->defaults)
+        memcpy(step_values(step), op->defaults, op->values_size);
 
     Phrase noun = phrase("%s step", op->name);
-    GroupSchema schema = {noun.text, {op->options, step_options}, .others = others};
-    return group_read(group, &schema, config_path, step, error);
+    GroupSchema schema = {noun.text, {op->options}, .others = others, .apart = step_options};
+    r = group_read(group, &schema, config_path, step_values(step), error);
+    return r < 0 ? r : group_read_table(group, noun.text, step_options, config_path, step, error);
 }
 
 static int check_step_name(const Chain *chain, const Step *step, Error *error)
@@ -56,10 +57,11 @@ static void link_with(Chain *chain, Step *step)
 {
     Link *link = &chain->links[chain->n_links];
 
-    *link = (Link){
-        .format = step->code.with_format, .tolerance = step->code.tolerance, .line = step->line};
-    memcpy(link->camera, step->code.with, NAME_SIZE);
-    step->code.link = chain->n_links++;
+    *link = (Link){.format = step_code(step)->with_format,
+                   .tolerance = step_code(step)->tolerance,
+                   .line = step->line};
+    memcpy(link->camera, step_code(step)->with, NAME_SIZE);
+    step_code(step)->link = chain->n_links++;
 }
 
 static int read_chain(const config_setting_t *list, const char *config_path, CameraConfig *camera,
@@ -85,7 +87,7 @@ static int read_chain(const config_setting_t *list, const char *config_path, Cam
             return r;
 
         step->id = chain->n_steps + 1;
-        if (step->op->code != CODE_NONE && step->code.with[0] && chain->n_links < MAX_LINKS)
+        if (step->op->code != CODE_NONE && step_code(step)->with[0] && chain->n_links < MAX_LINKS)
             link_with(chain, step);
     }
     chain->next_id = chain->n_steps + 1;

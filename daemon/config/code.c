@@ -79,7 +79,7 @@ int code_read_parameters(const config_setting_t *group, Chain *chain, Step *step
 {
     const config_setting_t *parameters = config_setting_get_member(group, "parameters");
 
-    step->code.first_parameter = chain->n_parameters;
+    step_code(step)->first_parameter = chain->n_parameters;
     for (int i = 0; parameters && i < config_setting_length(parameters); i++) {
         const config_setting_t *parameter = config_setting_get_elem(parameters, (unsigned)i);
 
@@ -92,7 +92,7 @@ int code_read_parameters(const config_setting_t *group, Chain *chain, Step *step
             r = read_parameter(parameter, &chain->parameters[chain->n_parameters++], error);
         if (r < 0)
             return r;
-        step->code.n_parameters++;
+        step_code(step)->n_parameters++;
     }
     return 0;
 }
@@ -112,7 +112,7 @@ static int check_patches(const CameraConfig *other, const Step *step, Error *err
 static int check_with(const Config *config, const CameraConfig *camera, const Step *step,
                       Error *error)
 {
-    const char *name = step->code.with;
+    const char *name = step_code(step)->with;
     Words others = {0};
 
     if (strcmp(name, camera->name) == 0)
@@ -149,7 +149,7 @@ int code_refuse_gpu_steps(const CameraConfig *cameras, int n_cameras, const char
             if (step->op->code == CODE_SOURCE)
                 return error_at(error, step->line,
                                 "the kernel %s needs a GPU, but the back end is cpu%s%s",
-                                step->code.file, cpu ? ": " : "", cpu ?: "");
+                                step_code(step)->file, cpu ? ": " : "", cpu ?: "");
     return 0;
 }
 
@@ -171,7 +171,7 @@ static int read_version(int fd, const struct stat *status, uint64_t *ret)
 
 int code_find_file(Step *step, Error *error)
 {
-    const char *file = step->code.file;
+    const char *file = step_code(step)->file;
     _cleanup_close_ int fd = open(file, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     struct stat status;
     int r;
@@ -181,7 +181,7 @@ int code_find_file(Step *step, Error *error)
     else if (!S_ISREG(status.st_mode))
         return error_at(error, step->line, "the %s %s is not a regular file", step->op->name, file);
     else
-        r = read_version(fd, &status, &step->code.version);
+        r = read_version(fd, &status, &step_code(step)->version);
 
     return r < 0 ? error_at(error, step->line, "cannot read the %s %s: %s", step->op->name, file,
                             strerror(-r))
@@ -205,6 +205,7 @@ void code_keep_versions(Config *config, const Config *from)
         Chain *chain = &config->cameras[i].chain;
 
         FOR_EACH_CODE_STEP (step, chain)
-            step->code.version = from->cameras[i].chain.steps[step - chain->steps].code.version;
+            step_code(step)->version =
+                step_code(&from->cameras[i].chain.steps[step - chain->steps])->version;
     }
 }

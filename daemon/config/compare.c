@@ -6,7 +6,8 @@
 
 bool step_option_differs(const Step *a, const Step *b, const Option *option)
 {
-    OptionValue one = option_value(option, a), other = option_value(option, b);
+    OptionValue one = option_value(option, step_values(a)),
+                other = option_value(option, step_values(b));
 
     if (one.count != other.count ||
         strcmp(one.text ? one.text : "", other.text ? other.text : "") != 0)

@@ -21,7 +21,8 @@ static int load_camera(CameraConfig *camera, Error *error)
         r = load(source->plugin, source->plugin_line, PLUGIN_SOURCE, &source->library, error);
     FOR_EACH_CODE_STEP (step, &camera->chain)
         if (r >= 0 && step->op->code == CODE_LIBRARY)
-            r = load(step->code.file, step->line, PLUGIN_STEP, &step->code.library, error);
+            r = load(step_code(step)->file, step->line, PLUGIN_STEP, &step_code(step)->library,
+                     error);
     return r;
 }
 
@@ -41,7 +42,8 @@ void plugins_keep(Config *config, const Config *from)
 
         config->cameras[i].source.library = from->cameras[i].source.library;
         FOR_EACH_CODE_STEP (step, chain)
-            step->code.library = from->cameras[i].chain.steps[step - chain->steps].code.library;
+            step_code(step)->library =
+                step_code(&from->cameras[i].chain.steps[step - chain->steps])->library;
     }
 }
 
@@ -55,7 +57,7 @@ static int check_camera(const CameraConfig *camera, bool on_gpu, Error *error)
                         camera->source.plugin);
     FOR_EACH_CODE_STEP (step, &camera->chain)
         if (r >= 0 && step->op->code == CODE_LIBRARY)
-            r = plugin_step_check(&step->code, step->line, on_gpu, error);
+            r = plugin_step_check(step_code(step), step->line, on_gpu, error);
     return r;
 }
 

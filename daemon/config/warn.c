@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
-#include "config/group.h"
+#include "config/option-type.h"
 #include "media/font.h"
 
 void config_warn_of_users(const Config *config)
@@ -27,10 +27,13 @@ void config_warn_of_texts(const char *path, const Config *config)
     for (const CameraConfig *camera = config->cameras; camera < config->cameras + config->n_cameras;
          camera++)
         for (const Step *step = camera->chain.steps;
-             step < camera->chain.steps + camera->chain.n_steps; step++)
-            if (option_find(step->op->options, "text") && font_find_missing(step->text, missing))
+             step < camera->chain.steps + camera->chain.n_steps; step++) {
+            const Option *text = option_find(step->op->options, "text");
+
+            if (text && font_find_missing(option_value(text, step_values(step)).text, missing))
                 log_warning("%s:%d: the font has no \"%s\", so the text shows \"?\" in its place",
                             path, step->line, missing);
+        }
 }
 
 void config_warn(const char *path, const Config *config)

@@ -43,8 +43,8 @@ static void add_parameters(json_t *json, const Chain *chain, const Step *step)
 {
     json_t *options = json_array();
 
-    for (int i = 0; i < step->code.n_parameters; i++) {
-        const Parameter *parameter = &chain->parameters[step->code.first_parameter + i];
+    for (int i = 0; i < step_code(step)->n_parameters; i++) {
+        const Parameter *parameter = &chain->parameters[step_code(step)->first_parameter + i];
         Option option = parameter_option(parameter);
 
         json_object_set_new(json, option.name, value_json(&option, parameter));
@@ -59,7 +59,7 @@ static json_t *step_json(const Chain *chain, const Step *step)
     json_t *json = json_pack("{ss so}", "op", step->op->name, "name", json_text(step->name));
 
     for (const Option *option = step->op->options; option->name; option++)
-        json_object_set_new(json, option->name, value_json(option, step));
+        json_object_set_new(json, option->name, value_json(option, step_values(step)));
     if (step->op->code != CODE_NONE)
         add_parameters(json, chain, step);
     return json;
@@ -74,7 +74,7 @@ static json_t *unsaved_options(const Chain *saved, const Chain *chain, int index
         if (step_option_differs(&saved->steps[index], step, option))
             json_array_append_new(names, json_string(option->name));
     for (int i = 0; i < step_count_parameters(step); i++) {
-        int at = step->code.first_parameter + i;
+        int at = step_code(step)->first_parameter + i;
 
         if (saved->parameters[at].value != chain->parameters[at].value)
             json_array_append_new(names, json_string(chain->parameters[at].name));
@@ -230,7 +230,7 @@ static json_t *option_json(const Op *op, const Option *option)
     json_t *json =
         json_pack("{ss ss ss sb so}", "name", option->name, "type", option_type_name(option),
                   "help", option->help, "required", option->required, "default",
-                  option->required ? json_null() : value_json(option, &op->defaults));
+                  option->required ? json_null() : value_json(option, op->defaults));
 
     if (option->max > option->min) {
         json_object_set_new(json, "min", json_real(option->min));

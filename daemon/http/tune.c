@@ -92,7 +92,7 @@ static int check_option(const Chain *chain, const Step *step, const char *name, 
     Words names = {0};
 
     for (int i = 0; i < step_count_parameters(step); i++) {
-        const char *parameter = chain->parameters[step->code.first_parameter + i].name;
+        const char *parameter = chain->parameters[step_code(step)->first_parameter + i].name;
 
         if (strcmp(parameter, name) == 0)
             return 1;

@@ -225,7 +225,7 @@ static bool needs_trial(const Config *current, const Config *next, const CameraC
     if (!before || !source_settings_equal(&before->source, &camera->source))
         return true;
     FOR_EACH_CODE_STEP (step, &before->chain)
-        if (gets_new_patches(current, next, step->code.with))
+        if (gets_new_patches(current, next, step_code(step)->with))
             return true;
     return gets_new_patches(current, next, camera->name);
 }

@@ -45,11 +45,11 @@ void code_watch_follow(CodeWatch *watch, const Config *config)
 
     for (int i = 0; i < config->n_cameras; i++)
         FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
-            int r = step->op->code == CODE_SOURCE ? add_file(watch, step->code.file) : 0;
+            int r = step->op->code == CODE_SOURCE ? add_file(watch, step_code(step)->file) : 0;
 
             if (r < 0)
                 log_warning("cannot watch %s, so only a reload compiles it again: %s",
-                            step->code.file, strerror(-r));
+                            step_code(step)->file, strerror(-r));
         }
 }
 
@@ -77,11 +77,11 @@ bool code_refresh_kernels(Config *config)
 
     for (int i = 0; i < config->n_cameras; i++)
         FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
-            uint64_t was = step->code.version;
+            uint64_t was = step_code(step)->version;
 
             if (step->op->code == CODE_SOURCE && code_find_file(step, &error) < 0)
                 log_error("%s (the running kernel stays)", error.message);
-            changed |= step->code.version != was;
+            changed |= step_code(step)->version != was;
         }
     return changed;
 }

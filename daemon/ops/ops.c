@@ -2,9 +2,11 @@
 
 #include <strings.h>
 
-static const Op *const families[] = {
-    tone_ops, mask_ops, filter_ops, geometry_ops, paint_ops, find_ops, user_ops,
-};
+#define LIST_OP(name) &op_##name,
+static const Op *const ops[] = {ALL_OPS(LIST_OP) NULL};
+
+/* What FIELD() describes in this file. */
+typedef Step Options;
 
 const Option step_options[] = {
     {FIELD(name, OPTION_NAME), "lets a later step use this one's result as its base",
@@ -16,13 +18,11 @@ const Option no_options[] = {{0}};
 
 const Op *op_next(const Op *op)
 {
-    const Op *previous = NULL;
+    size_t next = 0;
 
-    for (size_t i = 0; i < ELEMENTSOF(families); i++)
-        for (const Op *next = families[i]; next->name; previous = next++)
-            if (previous == op)
-                return next;
-    return NULL;
+    while (op && ops[next++] != op)
+        continue;
+    return ops[next];
 }
 
 const Op *op_find(const char *name)

@@ -1,13 +1,28 @@
-/* For the files that define ops. Each has a family of them, which a row without a name ends. */
+/* For the files that define ops. Each op has a file, and in it a struct named Options, which its
+ * table of options describes and step_values() points to. */
 #pragma once
 
 #include "compiler/graph.h"
 
-extern const Op tone_ops[], mask_ops[], filter_ops[], geometry_ops[], paint_ops[], find_ops[],
-    user_ops[];
+/* In the order of the reference. */
+// clang-format off
+#define ALL_OPS(X) \
+    X(gray) X(invert) X(levels) X(colormap) X(threshold) X(adaptive_threshold) X(in_range) X(motion) \
+    X(gaussian) X(box) X(median) X(sobel) X(erode) X(dilate) X(open) X(close) X(crop) X(flip) X(rotate) \
+    X(resize) X(undistort) X(overlay) X(keep) X(fill) X(text) X(select) X(blobs) X(kernel) X(plugin)
+// clang-format on
+
+#define DECLARE_OP(name) extern const Op op_##name;
+ALL_OPS(DECLARE_OP)
+#undef DECLARE_OP
 
 #define FIELD(field, option_type)                                                                  \
-    .name = #field, .type = (option_type), .offset = offsetof(Step, field)
+    .name = #field, .type = (option_type), .offset = offsetof(Options, field)
+
+/* The members of an Op that give its Options. It does not compile where those outgrow a Step. */
+#define DEFAULTS(...)                                                                              \
+    .defaults = &(const Options){__VA_ARGS__},                                                     \
+    .values_size = sizeof(char[sizeof(Options) <= STEP_VALUES_SIZE ? (int)sizeof(Options) : -1])
 
 #define BASE_OPTION                                                                                \
     FIELD(base, OPTION_NAME), "the name of the earlier step whose result is the picture",          \
@@ -24,6 +39,9 @@ extern const Op tone_ops[], mask_ops[], filter_ops[], geometry_ops[], paint_ops[
     {                                                                                              \
         FIELD(height, OPTION_INTEGER), "in pixels", 1, MAX_IMAGE_SIDE, .required = true            \
     }
+
+#define STAMP_COLOR_OPTION                                                                         \
+    FIELD(color, OPTION_COLOR), "as [B, G, R]; a grey picture gets its grey level", 0, 255
 
 extern const Option no_options[];
 

@@ -91,7 +91,8 @@ static void require_only_tuned(const CameraConfig *camera, const CameraConfig *s
         const Step *step = &camera->chain.steps[i], *old = &saved->chain.steps[i];
 
         REQUIRE(step->op == old->op && strcmp(step->name, old->name) == 0);
-        REQUIRE(step->op->code == CODE_NONE || strcmp(step->code.file, old->code.file) == 0);
+        REQUIRE(step->op->code == CODE_NONE ||
+                strcmp(step_code(step)->file, step_code(old)->file) == 0);
     }
 }
 

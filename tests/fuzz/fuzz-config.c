@@ -141,7 +141,7 @@ static void check_camera(const CameraConfig *camera)
     check_options(stream_options, &camera->stream);
     REQUIRE(chain->n_steps <= MAX_STEPS && chain->n_parameters <= MAX_PARAMETERS);
     for (int i = 0; i < chain->n_steps; i++)
-        check_options(chain->steps[i].op->options, &chain->steps[i]);
+        check_options(chain->steps[i].op->options, step_values(&chain->steps[i]));
 
     REQUIRE_OK(config_plan_camera(camera, &plan, &error), &error);
     check_plan(plan);

@@ -1,11 +1,15 @@
 /* Ops that run the user's own code, as a routine between two buffers in formats of its choice. */
 #include "ops/ops.h"
 
+typedef struct Options {
+    Code code;
+} Options;
+
 #define DEFAULT_TOLERANCE 0.02
 #define CODE_FORMATS "GREY, BGR3, or GRAYF32 with values 0..1"
 
 #define CODE_FIELD(field, option_type)                                                             \
-    .name = #field, .type = (option_type), .offset = offsetof(Step, code.field)
+    .name = #field, .type = (option_type), .offset = offsetof(Options, code.field)
 
 // clang-format off
 #define CODE_OPTIONS                                                                               \
@@ -61,12 +65,14 @@ static void store_as(Graph *graph, const PixelFormat *format)
 
 static int lower_code(Graph *graph, const Step *step, Primitive primitive, Error *error)
 {
+    const Options *options = step_values(step);
+
     if (graph->n_codes == MAX_CODES)
         return error_at(error, step->line, "a chain has at most %d kernel and plugin steps",
                         MAX_CODES);
 
     Code *code = &graph->codes[graph->n_codes];
-    *code = step->code;
+    *code = options->code;
     code->line = step->line;
     if (!code->input)
         code->input = graph_kind(graph) == PICTURE_COLOUR ? &format_bgr3 : &format_grey;
@@ -100,27 +106,25 @@ static int lower_plugin(Graph *graph, const Step *step, Error *error)
     return graph_claim_results(graph, step, RESULT_NAMED, error);
 }
 
-const Op user_ops[] = {
-    {
-        .name = "kernel",
-        .help = "Runs your own CUDA kernel, and compiles it again whenever its file is saved. "
-                "Needs a GPU.",
-        .example = "{ op = \"kernel\"; file = \"copy.cu\"; input = \"GRAYF32\"; }",
-        .options = kernel_options,
-        .defaults = {.code = {.function = "process",
-                              .with_format = &format_grey,
-                              .tolerance = DEFAULT_TOLERANCE}},
-        .lower = lower_kernel,
-        .code = CODE_SOURCE,
-    },
-    {
-        .name = "plugin",
-        .help = "Runs your own shared library on the picture, where it lies.",
-        .example = "{ op = \"plugin\"; file = \"libmine.so\"; }",
-        .options = plugin_options,
-        .defaults = {.code = {.with_format = &format_grey, .tolerance = DEFAULT_TOLERANCE}},
-        .lower = lower_plugin,
-        .code = CODE_LIBRARY,
-    },
-    {0},
+const Op op_kernel = {
+    .name = "kernel",
+    .help = "Runs your own CUDA kernel, and compiles it again whenever its file is saved. "
+            "Needs a GPU.",
+    .example = "{ op = \"kernel\"; file = \"copy.cu\"; input = \"GRAYF32\"; }",
+    .options = kernel_options,
+    DEFAULTS(.code = {.function = "process",
+                      .with_format = &format_grey,
+                      .tolerance = DEFAULT_TOLERANCE}),
+    .lower = lower_kernel,
+    .code = CODE_SOURCE,
+};
+
+const Op op_plugin = {
+    .name = "plugin",
+    .help = "Runs your own shared library on the picture, where it lies.",
+    .example = "{ op = \"plugin\"; file = \"libmine.so\"; }",
+    .options = plugin_options,
+    DEFAULTS(.code = {.with_format = &format_grey, .tolerance = DEFAULT_TOLERANCE}),
+    .lower = lower_plugin,
+    .code = CODE_LIBRARY,
 };

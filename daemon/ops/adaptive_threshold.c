@@ -1,0 +1,46 @@
+#include <math.h>
+
+#include "ops/ops.h"
+
+typedef struct Options {
+    int size, mode;
+    double offset;
+} Options;
+
+static const char *const adaptive_mode_names[] = {"binary", "binary_inv", NULL};
+
+static const Option adaptive_options[] = {
+    {FIELD(size, OPTION_ODD), "the side of the square, in pixels", 3, MAX_STENCIL_SIZE},
+    {FIELD(offset, OPTION_REAL), "is taken off the mean; OpenCV calls it C", -255, 255},
+    {FIELD(mode, OPTION_CHOICE), "whether the mask has the pixels above the level, or the others",
+     .choices = adaptive_mode_names},
+    {0},
+};
+
+static int lower_adaptive_threshold(Graph *graph, const Step *step, _unused_ Error *error)
+{
+    const Options *options = step_values(step);
+    bool inverted = strcmp(adaptive_mode_names[options->mode], "binary_inv") == 0;
+
+    graph_make_grey(graph);
+    int grey = graph_add_box(graph, options->size)->input;
+
+    Stage *stage = graph_add(graph, PRIMITIVE_ABOVE_MEAN, PICTURE_MASK);
+    stage->base = grey;
+    /* OpenCV rounds the offset one way for each mode. */
+    stage_add_value(stage,
+                    256 + (int32_t)(inverted ? floor(options->offset) : ceil(options->offset)));
+    stage_add_value(stage, inverted ? 255 : 0);
+    return 0;
+}
+
+const Op op_adaptive_threshold = {
+    .name = "adaptive_threshold",
+    .help = "Makes a mask of the pixels that are above the mean around them, less an offset, "
+            "so uneven light does not matter. Makes colour grey first.",
+    .opencv = "adaptiveThreshold with ADAPTIVE_THRESH_MEAN_C, exact",
+    .example = "{ op = \"adaptive_threshold\"; size = 15; offset = 8; }",
+    .options = adaptive_options,
+    DEFAULTS(.size = 11, .offset = 2),
+    .lower = lower_adaptive_threshold,
+};

@@ -1,0 +1,76 @@
+#include "ops/ops.h"
+
+typedef struct Options {
+    Channels value;
+    int mode;
+} Options;
+
+enum {
+    THRESHOLD_BINARY,
+    THRESHOLD_BINARY_INV,
+    THRESHOLD_TRUNC,
+    THRESHOLD_TOZERO,
+    THRESHOLD_TOZERO_INV,
+};
+
+static const char *const mode_names[] = {
+    "binary", "binary_inv", "trunc", "tozero", "tozero_inv", NULL,
+};
+
+static const Option threshold_options[] = {
+    {FIELD(value, OPTION_CHANNELS),
+     "one level, which makes colour grey first; or [B, G, R], for a mask of the pixels whose "
+     "channels are all above their levels; or \"otsu\", for the level that best divides each frame",
+     0, 255, .required = true, .word = "otsu"},
+    {FIELD(mode, OPTION_CHOICE), "what becomes of a pixel above the level, and of the others",
+     .choices = mode_names},
+    {0},
+};
+
+static const struct {
+    Primitive primitive;
+    PictureKind kind;
+    int32_t invert;
+} threshold_modes[] = {
+    [THRESHOLD_BINARY] = {PRIMITIVE_BINARY, PICTURE_MASK, 0},
+    [THRESHOLD_BINARY_INV] = {PRIMITIVE_BINARY, PICTURE_MASK, 255},
+    [THRESHOLD_TRUNC] = {PRIMITIVE_TRUNCATE, PICTURE_GREY, 0},
+    [THRESHOLD_TOZERO] = {PRIMITIVE_TO_ZERO, PICTURE_GREY, 0},
+    [THRESHOLD_TOZERO_INV] = {PRIMITIVE_TO_ZERO, PICTURE_GREY, 255},
+};
+
+static int lower_threshold(Graph *graph, const Step *step, Error *error)
+{
+    const Options *options = step_values(step);
+    Primitive primitive = threshold_modes[options->mode].primitive;
+
+    if (options->value.count != 3)
+        graph_make_grey(graph);
+    else if (primitive != PRIMITIVE_BINARY)
+        return error_at(error, step->line,
+                        "three values make a mask, so mode must be \"binary\" or \"binary_inv\"");
+    else if (graph_kind(graph) != PICTURE_COLOUR)
+        return error_at(error, step->line,
+                        "three values need a colour picture, but it is grey here; give one value");
+    else
+        primitive = PRIMITIVE_ALL_ABOVE;
+
+    if (options->value.count == COUNT_WORD)
+        graph_add_reader(graph, PRIMITIVE_OTSU);
+
+    Stage *stage = graph_add(graph, primitive, threshold_modes[options->mode].kind);
+    for (int i = 0; i < MAX(options->value.count, 1); i++)
+        stage_add_value(stage, options->value.values[i]);
+    stage_add_value(stage, threshold_modes[options->mode].invert);
+    return 0;
+}
+
+const Op op_threshold = {
+    .name = "threshold",
+    .help = "Tells the pixels that are strictly above a level from the others.",
+    .opencv = "threshold with a maximum of 255, exact",
+    .example = "{ op = \"threshold\"; value = \"otsu\"; }",
+    .options = threshold_options,
+    DEFAULTS(),
+    .lower = lower_threshold,
+};
