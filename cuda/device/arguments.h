@@ -20,3 +20,15 @@ typedef struct DeviceImage {
 
 /* One for each level. */
 #define HISTOGRAM_THREADS 256
+
+/* What paste takes besides the larger picture, which has a plane for each channel. */
+typedef struct Paste {
+    DeviceImage picture;          /* by channel: its first sample, and its pitch */
+    int step, channels;           /* bytes from pixel to pixel; channels of the larger picture */
+    int x, y, width, height;      /* of the picture */
+    int left, top, right, bottom; /* of the cell */
+} Paste;
+
+/* A thread takes an aligned word of a row. */
+#define PASTE_SPAN 4
+#define PASTE_THREADS 128

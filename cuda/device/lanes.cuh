@@ -86,6 +86,9 @@ INLINE Sum sum_shift(Sum sum, int bits)
     return bits == 8 ? permute(sum, 0, 0x4341) : (sum >> bits) & splat(0xffff >> bits);
 }
 
+#define EACH_LANE(function, a, b)                                                                  \
+    join_lanes(function(low_lane(a), low_lane(b)), function(high_lane(a), high_lane(b)))
+
 #include "compiler/pixel-placed.h"
 #include "compiler/pixel-stencil.h"
 #include "compiler/pixel.h"

@@ -73,6 +73,29 @@ INLINE Span<CHANNELS> fill(Span<CHANNELS> span, const Cursor &at, const int *k)
 }
 
 template <int CHANNELS>
+INLINE Span<CHANNELS> polygon(Span<CHANNELS> span, const DeviceImage *table, const Cursor &at,
+                              const int *k)
+{
+    Packed packed;
+    int levels[SPAN];
+    Grey covered;
+
+    if (at.age < 0)
+        return {};
+
+    PlaneSpan<0, SPAN, 0>::read(*table, at, packed);
+    FOR (x, SPAN)
+        levels[x] = Component<0, 1, 0>::stored(packed, x);
+    covered.set(0, levels);
+
+    FOR (c, CHANNELS)
+        FOR (i, WORDS)
+            span.words[c][i] =
+                pixel_select(covered.words[0][i], splat(k[STAMP_COLOUR + c]), span.words[c][i]);
+    return span;
+}
+
+template <int CHANNELS>
 INLINE Span<CHANNELS> text(Span<CHANNELS> span, const DeviceImage *table, const Cursor &at,
                            const int *k)
 {

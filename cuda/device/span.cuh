@@ -59,14 +59,14 @@ INLINE Span<CHANNELS> reduce(const Colour &in, const int *k)
     return out;
 }
 
-template <Level PIXEL(Level, Level, int, const int *), int CHANNELS, class Base>
-INLINE Span<CHANNELS> pair(const Grey &in, const Base &base, const int *k)
+template <Level PIXEL(Level, Level, int, const int *), int CHANNELS, class In, class Base>
+INLINE Span<CHANNELS> pair(const In &in, const Base &base, const int *k)
 {
     Span<CHANNELS> out;
 
     FOR (c, CHANNELS)
         FOR (i, WORDS)
-            out.words[c][i] = PIXEL(in.words[0][i], base.channel(c)[i], c, k);
+            out.words[c][i] = PIXEL(in.channel(c)[i], base.channel(c)[i], c, k);
     return out;
 }
 

@@ -11,6 +11,8 @@
 #define TEXT_SIZE 128
 #define SHORT_PATH_SIZE 256
 #define MAX_REALS 12
+#define MAX_CORNERS 32
+#define MAX_NAMES 16
 
 /* As the count of Channels or Reals: the option's word stands in place of numbers. */
 #define COUNT_WORD (-1)
@@ -26,6 +28,20 @@ typedef struct Reals {
     double values[MAX_REALS];
 } Reals;
 
+typedef struct Corner {
+    int x, y;
+} Corner;
+
+typedef struct Polygon {
+    int count; /* 0 where it is not set */
+    Corner corners[MAX_CORNERS];
+} Polygon;
+
+typedef struct Names {
+    int count;
+    char list[MAX_NAMES][NAME_SIZE];
+} Names;
+
 /* The comments give the type of the field. */
 typedef enum OptionType {
     OPTION_INTEGER,    /* int, min..max */
@@ -36,8 +52,10 @@ typedef enum OptionType {
     OPTION_CHANNELS,   /* Channels: one or three numbers, min..max */
     OPTION_COLOR,      /* Channels: three numbers, min..max */
     OPTION_REALS,      /* Reals: as many numbers as `counts` allows, min..max */
+    OPTION_POINTS,     /* Polygon: three or more pairs of whole numbers, min..max */
     OPTION_TEXT,       /* char[TEXT_SIZE]: one line */
     OPTION_NAME,       /* char[NAME_SIZE]: letters, digits, '_' and '-' */
+    OPTION_NAMES,      /* Names: one or more */
     OPTION_PATH,       /* char[PATH_MAX] */
     OPTION_SHORT_PATH, /* char[SHORT_PATH_SIZE] */
     OPTION_FORMAT,     /* const PixelFormat *: any, or one that `choices` names */
@@ -58,6 +76,7 @@ typedef struct Option {
     unsigned counts;   /* bit n is set where Reals take n numbers; one number needs no [ ] */
     int unit;          /* an integer takes only the few multiples of this, where it is set */
     bool whole;        /* Reals take no fractions */
+    bool is_picture;   /* its names are those of earlier steps, whose pictures the step takes */
     bool file_only;    /* HTTP cannot change it, as it cannot any path */
 } Option;
 

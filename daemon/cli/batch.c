@@ -168,12 +168,18 @@ static int prepare_pipeline(Job *job, Error *error)
         return 0;
 
     pipeline_free(TAKE_PTR(job->pipeline));
-    int r = pipeline_from_chain(job->backend, &job->camera->chain, input, output, &job->pipeline,
-                                error);
+
+    const Chain *chain = &job->camera->chain;
+    Ports ports = ports_for_result(input, output);
+    _cleanup_free_ Plan *plan = NULL;
+
+    int r = partner_supply(&job->partner, job->batch->with, job->backend, chain, &ports, error);
     if (r >= 0)
-        r = privacy_check_areas(&job->camera->chain, (Size){input->width, input->height}, error);
+        r = plan_build_ports(chain, &ports, &plan, error);
     if (r >= 0)
-        r = partner_supply(&job->partner, job->batch->with, job->pipeline, error);
+        r = privacy_check_areas(chain, &ports, error);
+    if (r >= 0)
+        r = pipeline_new(job->backend, plan, &job->pipeline, error);
     if (r < 0)
         return r;
     return image_buffer_ensure(&job->result, job->backend->output_memory,

@@ -13,7 +13,8 @@ enum {
 
 static int print_plan(const CameraConfig *camera, Error *error)
 {
-    bool known = source_spec_is_known(&camera->source);
+    bool known = camera->source.kind == SOURCE_CAMERA ? !(camera->guessed & 1)
+                                                      : source_spec_is_known(&camera->source);
     _cleanup_free_ Plan *plan = NULL;
 
     int r = config_plan_camera(camera, &plan, error);
@@ -50,11 +51,15 @@ static int check_kernels(const CameraConfig *camera, BackendChoice backend, Erro
 /* The daemon starts all the same, so that the other cameras run, and this one shows "no signal". */
 static int check_patches(const CameraConfig *camera, Error *error)
 {
-    ImageSpec spec = source_assumed_spec(&camera->source);
+    Ports known = camera->assumed;
 
-    if (!camera->source.spec.width && camera->source.kind != SOURCE_PATTERN)
-        return 0;
-    return privacy_check_areas(&camera->chain, (Size){spec.width, spec.height}, error);
+    /* An input without a format counts as not known. */
+    if (camera->guessed & 1)
+        known.source.format = NULL;
+    for (int i = 0; i < MAX_LINKS; i++)
+        if (camera->guessed & 2U << i)
+            known.links[i].format = NULL;
+    return privacy_check_areas(&camera->chain, &known, error);
 }
 
 static int check(const Arguments *arguments)

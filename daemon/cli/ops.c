@@ -109,8 +109,8 @@ static void markdown_example(const Op *op)
     puts("\n```conf");
     print_steps(op->example, 0);
     puts("```");
-    /* What the user's own code does is not ours to show. */
-    if (!op->code && !op->only_reads)
+    /* What the user's own code, files and cameras give is not ours to show. */
+    if (!op->code && !op->link && !op->only_reads)
         printf("\n![before](steps/%s.png) ![after](steps/%s.png)\n", before.text, op->name);
 }
 

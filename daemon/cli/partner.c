@@ -24,13 +24,14 @@ static int convert(Backend *backend, const Image *picture, const PixelFormat *fo
     return r < 0 ? r : pipeline_run(pipeline, picture, &ret->image, error);
 }
 
-int partner_supply(Partner *partner, const char *path, Pipeline *pipeline, Error *error)
+int partner_supply(Partner *partner, const char *path, Backend *backend, const Chain *chain,
+                   Ports *ports, Error *error)
 {
     _cleanup_(image_buffer_done) ImageBuffer picture = {0};
     int r = 0;
 
-    for (int i = 0; r >= 0 && i < pipeline->plan->n_links; i++) {
-        const Link *link = &pipeline->plan->links[i];
+    for (int i = 0; r >= 0 && i < chain->n_links; i++) {
+        const Link *link = &chain->links[i];
         ImageBuffer *frame = &partner->frames[i];
 
         if (!path)
@@ -40,9 +41,10 @@ int partner_supply(Partner *partner, const char *path, Pipeline *pipeline, Error
             continue;
 
         if (!image_exists(&frame->image) && !image_exists(&picture.image))
-            r = read_picture(path, pipeline->backend->memory, &picture, error);
+            r = read_picture(path, backend->memory, &picture, error);
         if (!image_exists(&frame->image) && r >= 0)
-            r = convert(pipeline->backend, &picture.image, link->format, frame, error);
+            r = convert(backend, &picture.image, link->format, frame, error);
+        ports->links[i] = frame->image.spec;
     }
     return r;
 }

@@ -240,13 +240,21 @@ static int check_jpeg_output(const Batch *batch, const CameraConfig *camera, Err
 
 static int check_with(const Batch *batch, const CameraConfig *camera, Error *error)
 {
-    FOR_EACH_CODE_STEP (step, &camera->chain)
-        if (step_code(step)->with[0])
-            return 0;
-    return batch->with
-               ? error_set(error, -EINVAL, "--with is given, but no step of camera %s has with",
-                           camera->name)
-               : 0;
+    const Chain *chain = &camera->chain;
+
+    if (batch->with && chain->n_links == 0)
+        return error_set(error, -EINVAL,
+                         "--with is given, but no step of camera %s has with or is a camera step%s",
+                         camera->name,
+                         chain->feeder.camera[0] ? "; IN stands in for its source" : "");
+    for (const Link *link = chain->links; !batch->with && link < chain->links + chain->n_links;
+         link++)
+        if (!link->format)
+            return error_set(
+                error, -EINVAL,
+                "the step on line %d reads camera %s; give a picture in its place with --with FILE",
+                link->line, link->camera);
+    return 0;
 }
 
 static int process(const Arguments *arguments)
@@ -292,7 +300,7 @@ const Command command_process = {
             [FLAG_SIZE] = {"size", 0, "WxH", "the size of raw input, in pixels"},
             [FLAG_STRIDE] = {"stride", 0, "BYTES", "from row to row of raw input (default: tight)"},
             [FLAG_WITH] = {"with", 0, "FILE",
-                           "a picture in place of the camera that a step's with names"},
+                           "a picture in place of any other camera that a step reads"},
             [FLAG_OUTPUT_FORMAT] = {"output-format", 0, "F",
                                     "of raw output (default: GREY or BGR3, as the chain ends)"},
             [FLAG_RESULTS] = {"results", 0, "FILE", "write one line of JSON for each frame"},

@@ -63,16 +63,32 @@ void backend_init(Backend *backend)
     atomic_store(&backend->n_refs, 1);
 }
 
+static void release_stills(Still *const *stills)
+{
+    for (int i = 0; i < MAX_TABLES; i++)
+        still_release(stills[i]);
+}
+
 int pipeline_new(Backend *backend, const Plan *plan, Pipeline **ret, Error *error)
 {
+    Still *stills[MAX_TABLES] = {NULL};
+    int r = 0;
+
     _cleanup_free_ Plan *copy = plan_copy(plan);
     if (!copy)
         return error_oom(error);
 
-    int r = backend->new_pipeline(backend, copy, ret, error);
-    if (r < 0)
+    for (int i = 0; r >= 0 && i < copy->n_tables; i++)
+        if (copy->tables[i].format)
+            r = still_acquire(&copy->tables[i], &stills[i], error);
+    if (r >= 0)
+        r = backend->new_pipeline(backend, copy, ret, error);
+    if (r < 0) {
+        release_stills(stills);
         return r;
+    }
 
+    memcpy((*ret)->stills, stills, sizeof(stills));
     (*ret)->backend = backend_ref(backend);
     (*ret)->plan = TAKE_PTR(copy);
     return 0;
@@ -95,6 +111,7 @@ void pipeline_free(Pipeline *pipeline)
     Backend *backend = pipeline->backend;
     Plan *plan = pipeline->plan;
 
+    release_stills(pipeline->stills);
     pipeline->free(pipeline);
     backend_unref(backend);
     free(plan);
@@ -105,16 +122,21 @@ static inline bool same_layout(const ImageSpec *a, const ImageSpec *b)
     return a->format == b->format && a->width == b->width && a->height == b->height;
 }
 
-/* The first buffer of the pair that follows `previous`, or of the first pair for NULL. */
-static Image *next_memory(Pipeline *pipeline, const Image *previous)
+/* The first table of the next pair of memories from this index on, or the number of tables. */
+static int next_memory(const Plan *plan, int index)
 {
-    const Plan *plan = pipeline->plan;
-    Image *tables = &pipeline->buffers[plan_first_table(plan)];
+    while (index < plan->n_tables && plan->tables[index].life != TABLE_MEMORY)
+        index++;
+    return index;
+}
 
-    for (ptrdiff_t i = previous ? previous - tables + 2 : 0; i < plan->n_tables; i++)
-        if (plan->tables[i].life == TABLE_MEMORY)
-            return &tables[i];
-    return NULL;
+#define FOR_EACH_MEMORY(index, plan)                                                               \
+    for (int index = next_memory(plan, 0); (index) < (plan)->n_tables;                             \
+         (index) = next_memory(plan, (index) + 2))
+
+static Image *table_buffer(Pipeline *pipeline, int table)
+{
+    return &pipeline->buffers[plan_first_table(pipeline->plan) + table];
 }
 
 static void swap_images(Image *a, Image *b)
@@ -168,9 +190,6 @@ int pipeline_run(Pipeline *pipeline, const Image *inputs, const Image *outputs, 
     }
 
     if (r >= 0 && any) {
-        for (int i = 0; i < plan->n_tables; i++)
-            pipeline->plan->tables[i].forgotten =
-                pipeline->forgets && plan->tables[i].life == TABLE_MEMORY;
         plan_find_idle_passes(plan, wanted, pipeline->idle);
         r = pipeline->run(pipeline, inputs, computed, error);
     }
@@ -179,9 +198,10 @@ int pipeline_run(Pipeline *pipeline, const Image *inputs, const Image *outputs, 
         return r;
     }
 
-    pipeline->forgets = false;
-    for (Image *memory = NULL; (memory = next_memory(pipeline, memory));)
-        swap_images(memory, memory + 1);
+    FOR_EACH_MEMORY (i, plan) {
+        pipeline->plan->tables[i].forgotten = false;
+        swap_images(table_buffer(pipeline, i), table_buffer(pipeline, i + 1));
+    }
     return 0;
 }
 
@@ -194,29 +214,48 @@ static void resume_table(Plan *plan, const Table *previous)
         table->resume(table, previous);
 }
 
+static bool memory_lasts(const Table *before, const Table *after)
+{
+    return !before->forgotten && before->memory.step == after->memory.step &&
+           before->memory.feed == after->memory.feed;
+}
+
 bool pipeline_retune(Pipeline *pipeline, const Plan *plan)
 {
+    bool lasts[MAX_TABLES] = {false};
+
     if (!plan_same_structure(pipeline->plan, plan))
         return false;
+
+    FOR_EACH_MEMORY (i, plan)
+        lasts[i] = memory_lasts(&pipeline->plan->tables[i], &plan->tables[i]);
 
     Table previous = pipeline->plan->tables[0];
     memcpy(pipeline->plan, plan, plan_size(plan->n_passes));
     resume_table(pipeline->plan, &previous);
+
+    FOR_EACH_MEMORY (i, plan)
+        pipeline->plan->tables[i].forgotten = !lasts[i];
     return true;
 }
 
 void pipeline_inherit(Pipeline *pipeline, Pipeline *from)
 {
-    Image *heir = NULL, *memory = NULL;
-
     resume_table(pipeline->plan, &from->plan->tables[0]);
-    while (pipeline->backend == from->backend && !from->forgets &&
-           (heir = next_memory(pipeline, heir)) && (memory = next_memory(from, memory)))
-        if (same_layout(&heir->spec, &memory->spec))
-            swap_images(heir, memory);
+    if (pipeline->backend != from->backend)
+        return;
+
+    FOR_EACH_MEMORY (heir, pipeline->plan)
+        FOR_EACH_MEMORY (old, from->plan)
+            if (memory_lasts(&from->plan->tables[old], &pipeline->plan->tables[heir])) {
+                swap_images(table_buffer(pipeline, heir), table_buffer(from, old));
+                pipeline->plan->tables[heir].forgotten = false;
+                from->plan->tables[old].forgotten = true;
+            }
 }
 
 void pipeline_forget(Pipeline *pipeline)
 {
-    pipeline->forgets = true;
+    FOR_EACH_MEMORY (i, pipeline->plan)
+        pipeline->plan->tables[i].forgotten = true;
 }

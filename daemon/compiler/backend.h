@@ -5,6 +5,7 @@
 
 #include "compiler/device-stream.h"
 #include "compiler/plan.h"
+#include "compiler/still.h"
 #include "media/image-buffer.h"
 #include "media/results.h"
 
@@ -39,8 +40,8 @@ struct Pipeline {
     Image buffers[MAX_BUFFERS]; /* the plan's, where the back end reaches them */
     /* Valid until the next pipeline_run(), which clears them for the routines to fill. */
     Results results;
-    bool forgets;         /* at its next run */
-    bool idle[MAX_NODES]; /* the passes that this run leaves out */
+    Still *stills[MAX_TABLES]; /* by table */
+    bool idle[MAX_NODES];      /* the passes that this run leaves out */
 
     /* The caller may set these two before a run. */
     double offsets[MAX_LINKS]; /* the seconds by which each link was captured after the source */
@@ -99,13 +100,15 @@ static inline const Image *pipeline_with(const Pipeline *pipeline, int pass)
     return code->with[0] && image_exists(image) ? image : NULL;
 }
 
-/* Takes over the values of a plan with the same structure, at once and without compiling.
- * Returns false, and changes nothing, for any other plan. */
+/* Takes over the values of a plan with the same structure, at once and without compiling. A step
+ * whose input changes by that starts its memory anew. Returns false, and changes nothing, for any
+ * other plan. */
 bool pipeline_retune(Pipeline *pipeline, const Plan *plan);
 
-/* Moves what `from` remembers of earlier frames to the pipeline that replaces it, as far as the two
- * have memories of the same size on the same back end. */
+/* Moves what `from` remembers of earlier frames to the pipeline that replaces it: on the same back
+ * end, the memory of each step that has the same id and is fed in the same way. */
 void pipeline_inherit(Pipeline *pipeline, Pipeline *from);
 
-/* Drops all that the pipeline remembers of earlier frames. */
+/* Drops all that the pipeline remembers of earlier frames. A plug-in's state is its own: it is
+ * opened anew by the rebuild that a change of a privacy patch causes. */
 void pipeline_forget(Pipeline *pipeline);

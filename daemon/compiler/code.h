@@ -28,8 +28,10 @@ typedef struct Code {
     const PixelFormat *input, *output, *with_format; /* GREY, BGR3 or GRAYF32 */
     double tolerance;                                /* in seconds */
     int first_parameter, n_parameters;               /* among those of the chain or plan */
-    int link; /* of `with`, among those of the chain or plan */
-    int line; /* of the step */
+    ImageSpec picture; /* of an `image` step; without a format until its file has been read */
+    uint64_t instance; /* in a plan: a plug-in's state lasts while this stays the same */
+    int link;          /* of `with`, among those of the chain or plan */
+    int line;          /* of the step */
 } Code;
 
 /* The row that describes `value`, for code that handles any setting. It points into `parameter`. */

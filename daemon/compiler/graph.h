@@ -9,23 +9,24 @@ enum {
     NODE_SOURCE,
     NODE_SOURCE_LUMA,
     NODE_SOURCE_YUV, /* Y, U and V at full range, in place of B, G and R */
-    NODE_FIRST
 };
 
 /* What the planner needs to know of a node besides its stage. */
 typedef struct NodeInfo {
     int width, height;
     const PixelFormat *format; /* that it has in a buffer; NULL for a plane for each channel */
-    bool has_effect;           /* besides its picture: a store, or a routine that only reads */
+    bool has_effect;           /* besides its picture: it stores, reports or remembers */
+    uint64_t hash;             /* of what its picture depends on besides its stage and its inputs */
 } NodeInfo;
 
 struct Graph {
     const Chain *chain;
     const Ports *ports;
+    Layout layout;
     ImageSpec input, outputs[MAX_OUTPUTS];
     int n_links;
     bool copies_input;
-    int n_nodes;
+    int n_nodes, n_loads;   /* once it is built, the loads come first */
     Stage nodes[MAX_NODES]; /* the stores to the outputs come last */
     NodeInfo infos[MAX_NODES];
     int first_table, n_tables;
@@ -33,15 +34,28 @@ struct Graph {
     const Step *reporters[N_RESULT_KINDS]; /* the first step that gives each kind, or NULL */
     int n_codes;
     Code codes[MAX_CODES];
-    int n_repeated_patches;
+    int n_repeated_patches, n_cells;
+    uint64_t step_hash; /* of the values of the step that is being lowered, for its tables */
 
-    int camera;             /* the node that holds the camera's picture */
-    int current;            /* the node that holds the picture so far */
-    int results[MAX_STEPS]; /* `current` after each step that is lowered */
+    int current;                 /* the node that holds the picture so far */
+    int pictures[MAX_STEPS + 1]; /* the node at each position */
 };
 
-/* Arguments and failures are those of plan_build_ports(). */
-int graph_build(Graph *graph, const Chain *chain, const Ports *ports, Error *error);
+/* A picture that others are pasted into. */
+typedef struct Canvas {
+    Size size;
+    PictureKind kind;
+    int node; /* 0 before the first */
+} Canvas;
+
+/* Arguments and failures are those of plan_build_guessing(). */
+int graph_build(Graph *graph, const Chain *chain, const Ports *ports, uint32_t guessed,
+                Error *error);
+
+static inline const StepInputs *graph_inputs(const Graph *graph, const Step *step)
+{
+    return &graph->layout.inputs[step - graph->chain->steps];
+}
 
 static inline PictureKind graph_kind(const Graph *graph)
 {
@@ -94,10 +108,32 @@ void graph_make_mask(Graph *graph); /* of the pixels that are not 0 */
 /* Appends a fill or a text. The area may reach beyond the picture. */
 Stage *graph_add_stamp(Graph *graph, Primitive primitive, Rect area, const Channels *color);
 
-/* Draws the privacy patches of later steps on the current picture, for a step whose results or code
- * could pass on what those cover. */
+/* Paints where the outline says. */
+void graph_add_polygon(Graph *graph, const Outline *outline, const Channels *color);
+
+/* Starts a branch with the picture in a buffer. */
+Stage *graph_add_load(Graph *graph, int buffer, const ImageSpec *spec);
+
+/* Scales the current picture to `area` of the canvas, and blackens the rest of `cell`. The canvas
+ * becomes the current picture. Its cells must cover it in the end. */
+void graph_paste(Graph *graph, Canvas *canvas, Rect cell, Rect area);
+
+/* Makes one of the step's inputs the current picture, with the privacy patches that it needs. A
+ * step with a `from` is lowered with that one taken. */
+int graph_take(Graph *graph, const Step *step, int input, Error *error);
+
+/* Draws those patches on the current picture. */
+int graph_add_input_patches(Graph *graph, const Step *step, int input, Error *error);
+
+/* Draws the patches that its first input still lacks, for a step whose results or code could pass
+ * on what those cover. */
 int graph_add_later_patches(Graph *graph, const Step *step, Error *error);
 
-/* Returns the node of the step's `base`, or a negative errno. It has the privacy patches of the
- * steps since then. The current picture stays. */
+/* Fails, with `line`, once the plan has too many. */
+int graph_draw_patches(Graph *graph, const Patches *patches, int line, Error *error);
+
+/* Takes the step's second input, which `setting` gives as `name` and which must have the size of
+ * the first. Returns its node, or a negative errno. The current picture stays. */
+int graph_add_second(Graph *graph, const Step *step, const char *setting, const char *name,
+                     Error *error);
 int graph_add_base(Graph *graph, const Step *step, const char *name, Error *error);

@@ -37,10 +37,10 @@ static int best_level(const uint32_t *counts, double n_pixels)
 
 void otsu_apply(Plan *plan, int pass, const uint32_t counts[static 256])
 {
-    Pass *next = &plan->passes[pass + 1];
-    Stage *threshold = next->stages;
+    int level = best_level(counts, (double)plan->passes[pass].width * plan->passes[pass].height);
 
-    while (stage_shape(threshold) == SHAPE_LOAD)
-        threshold++;
-    threshold->values[0] = best_level(counts, (double)next->width * next->height);
+    for (Pass *later = &plan->passes[pass]; later < plan->passes + plan->n_passes; later++)
+        for (Stage *stage = later->stages; stage < later->stages + later->n_stages; stage++)
+            if (stage->level == pass)
+                stage->values[0] = level;
 }

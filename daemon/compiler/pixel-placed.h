@@ -13,7 +13,8 @@ PIXEL_FN unsigned develop_index(unsigned sample, const int *k)
     return sample >> k[0] < (unsigned)k[1] ? sample >> k[0] : (unsigned)k[1];
 }
 
-/* The values of fill and of text. The box may reach beyond the picture. */
+/* The values of fill, polygon and text. The box may reach beyond the picture. A polygon does
+ * without it: its table has a byte for each pixel, which is 255 where it paints. */
 enum {
     STAMP_LEFT,
     STAMP_TOP,

@@ -16,6 +16,7 @@
  *   slope_lengths(a, b)    |a| + |b|
  *   sum_of3(a, b, c), sum_scaled(a, factor, b)   a + b + c and a * factor + b, grouped just so
  *   sum_shift(sum, bits)   a right shift
+ *   EACH_LANE(f, a, b)     the levels that f, on plain ints, makes of two others
  *
  * `k` is a stage's values. */
 #pragma once
@@ -267,3 +268,33 @@ PIXEL_FN Level pixel_above_mean(Level mean, Level v, int channel, const int *k)
     (void)channel;
     return sum_above(v + splat(k[0]), mean + splat(256)) ^ splat(k[1]);
 }
+
+/* 255 a / b, with a half rounded to even, and 0 where b is. Vector units divide only floats, whose
+ * error is too small to carry a quotient below 256 across a half. */
+PIXEL_FN int scaled_quotient(int a, int b)
+{
+    int quotient = (int)((float)(255 * a) / (float)(b > 1 ? b : 1) + 0.5F);
+
+    quotient -= quotient & (510 * a + b == 2 * b * quotient);
+    return b == 0 ? 0 : quotient < 255 ? quotient : 255;
+}
+
+#define DEFINE_COMBINATION(name, expression)                                                       \
+    PIXEL_FN Level name(Level a, Level b, int channel, const int *k)                               \
+    {                                                                                              \
+        (void)channel;                                                                             \
+        (void)k;                                                                                   \
+        return expression;                                                                         \
+    }
+
+DEFINE_COMBINATION(pixel_and, (a & b))
+DEFINE_COMBINATION(pixel_or, a | b)
+DEFINE_COMBINATION(pixel_xor, a ^ b)
+DEFINE_COMBINATION(pixel_add, sum_min(a + b, splat(255)))
+DEFINE_COMBINATION(pixel_subtract, level_max(a, b) - b)
+DEFINE_COMBINATION(pixel_absdiff, level_max(a, b) - level_min(a, b))
+DEFINE_COMBINATION(pixel_min, level_min(a, b))
+DEFINE_COMBINATION(pixel_max, level_max(a, b))
+DEFINE_COMBINATION(pixel_divide, EACH_LANE(scaled_quotient, a, b))
+/* k: the weights of a and of b, in 256ths. */
+DEFINE_COMBINATION(pixel_blend, sum_shift(a *k[0] + b * k[1] + splat(128), 8))

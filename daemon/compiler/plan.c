@@ -43,10 +43,15 @@ int plan_find_output(const Plan *plan, const OutputPort *port)
     return index;
 }
 
+/* Apart from Otsu's routine, which the stage that uses its level asks for. */
 static bool stage_is_needed(const Plan *plan, const Stage *stage, const bool *read_later)
 {
     if (stage_shape(stage) == SHAPE_STORE)
         return read_later[stage->buffer];
+    if (stage->primitive == PRIMITIVE_PASTE)
+        return read_later[stage->result];
+    if (stage->primitive == PRIMITIVE_OTSU)
+        return false;
     return stage_shape(stage) == SHAPE_ROUTINE ||
            (stage->n_tables &&
             plan->tables[stage->table - plan_first_table(plan)].life == TABLE_MEMORY);
@@ -57,15 +62,20 @@ void plan_find_idle_passes(const Plan *plan, const bool *wanted, bool *ret)
     bool read_later[MAX_BUFFERS] = {false};
 
     memcpy(read_later + BUFFER_OUTPUT, wanted, (size_t)plan->n_outputs * sizeof(bool));
+    for (int i = 0; i < plan->n_passes; i++)
+        ret[i] = true;
+
     for (int i = plan->n_passes - 1; i >= 0; i--) {
         const Stage *stages = plan->passes[i].stages, *end = stages + plan->passes[i].n_stages;
 
-        ret[i] = true;
         for (const Stage *stage = stages; stage < end; stage++)
             ret[i] &= !stage_is_needed(plan, stage, read_later);
-        for (const Stage *stage = stages; !ret[i] && stage < end; stage++)
+        for (const Stage *stage = stages; !ret[i] && stage < end; stage++) {
             if (stage_has_buffer(stage) && stage_shape(stage) != SHAPE_STORE)
                 read_later[stage->buffer] = true;
+            if (stage->level != NO_STAGE)
+                ret[stage->level] = false;
+        }
     }
 }
 
@@ -86,7 +96,8 @@ static bool code_same_structure(const Plan *a, const Plan *b, int index)
     const Parameter *ones = plan_parameters(a, one), *others = plan_parameters(b, other);
 
     if (strcmp(one->file, other->file) != 0 || one->version != other->version ||
-        one->library != other->library || strcmp(one->argument, other->argument) != 0 ||
+        one->library != other->library || one->instance != other->instance ||
+        strcmp(one->argument, other->argument) != 0 ||
         strcmp(one->function, other->function) != 0 || strcmp(one->with, other->with) != 0 ||
         one->input != other->input || one->output != other->output ||
         one->with_format != other->with_format || one->n_parameters != other->n_parameters)
@@ -98,8 +109,23 @@ static bool code_same_structure(const Plan *a, const Plan *b, int index)
     return true;
 }
 
+/* NULL if the plan does not read it. */
+static const PictureFile *find_picture_file(const Plan *plan, const char *path)
+{
+    for (const Table *table = plan->tables; table < plan->tables + plan->n_tables; table++)
+        if (table->format && strcmp(table->file.path, path) == 0)
+            return &table->file;
+    return NULL;
+}
+
 bool plan_same_code(const Plan *a, const Plan *b)
 {
+    for (const Table *table = a->tables; table < a->tables + a->n_tables; table++) {
+        const PictureFile *other = table->format ? find_picture_file(b, table->file.path) : NULL;
+
+        if (table->format && (!other || other->version != table->file.version))
+            return false;
+    }
     for (int i = 0; i < MIN(a->n_codes, b->n_codes); i++)
         if (!code_same_structure(a, b, i))
             return false;
@@ -147,6 +173,15 @@ bool plan_take_code_versions(Plan *plan, const Plan *from)
                 changed |= code->version != from->codes[i].version;
                 code->version = from->codes[i].version;
             }
+
+    for (Table *table = plan->tables; table < plan->tables + plan->n_tables; table++) {
+        const PictureFile *old = table->format ? find_picture_file(from, table->file.path) : NULL;
+
+        if (old) {
+            changed |= table->file.version != old->version;
+            table->file.version = old->version;
+        }
+    }
     return changed;
 }
 

@@ -3,15 +3,16 @@
 #pragma once
 
 #include "compiler/primitive.h"
+#include "compiler/privacy.h"
 #include "compiler/step.h"
 #include "compiler/table.h"
 
 #define MAX_PASS_STAGES 32
-/* Privacy patches that are drawn again, on pictures from before their steps. */
-#define MAX_REPEATED_PATCHES 128
-/* A step lowers to at most four primitives, and an output to six; the input adds a few. */
-#define MAX_NODES (4 * MAX_STEPS + MAX_REPEATED_PATCHES + 6 * MAX_OUTPUTS + 9)
-#define MAX_TABLES (2 * MAX_STEPS + MAX_OUTPUTS + 1)
+#define MAX_CELLS 64 /* of all the tiles of a chain */
+/* A step lowers to at most five primitives, a cell to four and an output to seven; the input adds a
+ * few. */
+#define MAX_NODES (5 * MAX_STEPS + 4 * MAX_CELLS + MAX_REPEATED_PATCHES + 7 * MAX_OUTPUTS + 9)
+#define MAX_TABLES (2 * MAX_STEPS + MAX_CELLS + MAX_REPEATED_PATCHES + MAX_OUTPUTS + 1)
 #define MAX_BUFFERS (MAX_NODES + MAX_LINKS + MAX_TABLES)
 
 /* A plan's buffers are its source, its outputs, its links, its tables, and then the pictures
@@ -94,6 +95,11 @@ static inline size_t plan_size(int n_passes)
  * Release the plan with free(). */
 int plan_build_ports(const Chain *chain, const Ports *ports, Plan **ret, Error *error);
 
+/* For checking a chain, not for running it. `guessed` is as for layout_init(): a picture whose size
+ * follows from a guess is taken to fit wherever sizes must match. */
+int plan_build_guessing(const Chain *chain, const Ports *ports, uint32_t guessed, Plan **ret,
+                        Error *error);
+
 /* With the ports of ports_for_result(). */
 int plan_build(const Chain *chain, const ImageSpec *input, const PixelFormat *output, Plan **ret,
                Error *error);
@@ -117,10 +123,12 @@ Plan *plan_copy(const Plan *plan);
 /* Whether two plans differ in nothing but the values of their stages, tables and parameters. */
 bool plan_same_structure(const Plan *a, const Plan *b);
 
-/* Whether two plans have the same code of the user's, in the same versions and formats. */
+/* Whether two plans have the same code and picture files of the user's, in the same versions and
+ * formats. */
 bool plan_same_code(const Plan *a, const Plan *b);
 
-/* Gives each code the version that its file has in `from`. Returns whether that changed any. */
+/* Gives each code and picture file the version that its file has in `from`. Returns whether that
+ * changed any. */
 bool plan_take_code_versions(Plan *plan, const Plan *from);
 
 /* Whether one frame leaves something for the next, so that none may be left out. */

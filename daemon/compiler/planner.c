@@ -14,6 +14,7 @@ typedef struct Planner {
     Graph graph;
     int last_use[MAX_NODES];     /* 0 for a node that nothing uses, such as a store */
     int buffer_of[MAX_NODES];    /* for the input, and nodes that an earlier pass stored */
+    int pass_of[MAX_NODES];      /* for routines */
     int busy_until[MAX_BUFFERS]; /* by owner: the last node that reads what its memory holds */
     Plan *plan;
 } Planner;
@@ -52,7 +53,11 @@ static void append(Draft *draft, Stage stage, int node)
 
 static Stage transfer(Primitive primitive, PictureKind kind)
 {
-    return (Stage){.primitive = primitive, .kind = kind, .input = NO_STAGE, .base = NO_STAGE};
+    return (Stage){.primitive = primitive,
+                   .kind = kind,
+                   .input = NO_STAGE,
+                   .base = NO_STAGE,
+                   .level = NO_STAGE};
 }
 
 static void draft_load(const Planner *planner, Draft *draft, int node)
@@ -60,9 +65,9 @@ static void draft_load(const Planner *planner, Draft *draft, int node)
     if (node == NO_STAGE || node >= draft->first || draft->stage_of[node] != NO_STAGE)
         return;
 
-    /* Decoding the input again is cheaper than storing it decoded. */
+    /* Decoding an input again is cheaper than storing it decoded. */
     Stage load = planner->graph.nodes[node];
-    if (node >= NODE_FIRST) {
+    if (node >= planner->graph.n_loads) {
         load = transfer(PRIMITIVE_LOAD, load.kind);
         load.buffer = planner->buffer_of[node];
     }
@@ -76,12 +81,14 @@ static void draft_node(const Planner *planner, Draft *draft, int node)
 
     if (stage_reads_all(&stage)) {
         stage.buffer = planner->buffer_of[stage.input];
-        stage.input = NO_STAGE;
+        stage.input = stage.base = NO_STAGE;
     } else {
         stage.input = draft->stage_of[stage.input];
     }
     if (stage.base != NO_STAGE)
         stage.base = draft->stage_of[stage.base];
+    if (stage.level != NO_STAGE)
+        stage.level = planner->pass_of[stage.level];
 
     pass->above += stage_before(&stage);
     pass->below += stage_after(&stage);
@@ -111,8 +118,9 @@ static void draft_pass(const Planner *planner, int first, int end, Draft *draft)
         draft->stage_of[node] = NO_STAGE;
 
     for (int node = first; node < end; node++) {
-        if (!stage_reads_all(&nodes[node]))
-            draft_load(planner, draft, nodes[node].input);
+        if (stage_reads_all(&nodes[node]))
+            continue;
+        draft_load(planner, draft, nodes[node].input);
         draft_load(planner, draft, nodes[node].base);
     }
     for (int node = first; node < end; node++)
@@ -140,6 +148,12 @@ static bool within_budget(const Pass *pass)
 static bool can_join(const Graph *graph, int node, const Pass *pass)
 {
     const NodeInfo *info = swept_size(graph, node);
+
+    /* A store has the lag of the whole pass, so no stencil of another branch can follow this one.
+     */
+    for (int i = 0; graph->nodes[node].size && i < pass->n_stages; i++)
+        if (pass->stages[i].primitive == PRIMITIVE_HALVE)
+            return false;
 
     return !pass_routine(pass) && !stage_is_wide(&graph->nodes[node]) &&
            !stage_reads_all(&graph->nodes[node]) && info->width == pass->width &&
@@ -204,6 +218,19 @@ static int claim_buffer(Planner *planner, int node, int first)
     return buffer;
 }
 
+/* A paste goes on in the buffer of its base. */
+static int claim_result(Planner *planner, int node, int first)
+{
+    int base = planner->graph.nodes[node].base;
+
+    if (base == NO_STAGE)
+        return claim_buffer(planner, node, first);
+
+    int buffer = planner->buffer_of[node] = planner->buffer_of[base];
+    planner->busy_until[planner->plan->owners[buffer]] = planner->last_use[node];
+    return buffer;
+}
+
 static int commit_pass(Planner *planner, Draft *draft)
 {
     for (int i = 0; i < draft->pass.n_stages; i++) {
@@ -213,7 +240,8 @@ static int commit_pass(Planner *planner, Draft *draft)
         if (stage_shape(stage) == SHAPE_STORE && planner->last_use[node])
             stage->buffer = claim_buffer(planner, node, draft->first);
         if (stage_shape(stage) == SHAPE_ROUTINE && planner->last_use[node])
-            stage->result = claim_buffer(planner, node, draft->first);
+            stage->result = claim_result(planner, node, draft->first);
+        planner->pass_of[node] = planner->plan->n_passes;
     }
 
     Plan *plan = realloc(planner->plan, plan_size(planner->plan->n_passes + 1));
@@ -254,7 +282,9 @@ static Plan *plan_without_passes(const Graph *graph)
 
         plan->tables[plan->n_tables] = *table;
         plan->buffers[plan_first_scratch(plan)] =
-            (ImageSpec){.format = &format_grey, .width = table->row_bytes, .height = table->rows};
+            (ImageSpec){.format = table->format ?: &format_grey,
+                        .width = table->row_bytes,
+                        .height = table->rows};
     }
     for (; plan->n_buffers < plan_first_scratch(plan); plan->n_buffers++)
         plan->owners[plan->n_buffers] = plan->n_buffers;
@@ -264,9 +294,11 @@ static Plan *plan_without_passes(const Graph *graph)
 static int divide(Planner *planner)
 {
     const Graph *graph = &planner->graph;
-    Draft draft = {.end = NODE_FIRST};
+    Draft draft = {.end = graph->n_loads};
 
-    for (int node = NODE_FIRST; node < graph->n_nodes; node++) {
+    for (int node = 0; node < graph->n_loads; node++)
+        planner->buffer_of[node] = graph->nodes[node].buffer;
+    for (int node = graph->n_loads; node < graph->n_nodes; node++) {
         planner->last_use[graph->nodes[node].input] = node;
         if (graph->nodes[node].base != NO_STAGE)
             planner->last_use[graph->nodes[node].base] = node;
@@ -287,11 +319,12 @@ static void planner_done(Planner *planner)
     free(planner->plan);
 }
 
-int plan_build_ports(const Chain *chain, const Ports *ports, Plan **ret, Error *error)
+int plan_build_guessing(const Chain *chain, const Ports *ports, uint32_t guessed, Plan **ret,
+                        Error *error)
 {
     _cleanup_(planner_done) Planner planner = {.plan = NULL};
 
-    int r = graph_build(&planner.graph, chain, ports, error);
+    int r = graph_build(&planner.graph, chain, ports, guessed, error);
     if (r < 0)
         return r;
 
@@ -301,6 +334,11 @@ int plan_build_ports(const Chain *chain, const Ports *ports, Plan **ret, Error *
 
     *ret = TAKE_PTR(planner.plan);
     return 0;
+}
+
+int plan_build_ports(const Chain *chain, const Ports *ports, Plan **ret, Error *error)
+{
+    return plan_build_guessing(chain, ports, 0, ret, error);
 }
 
 int plan_build(const Chain *chain, const ImageSpec *input, const PixelFormat *output, Plan **ret,

@@ -13,7 +13,7 @@
 typedef enum Shape {
     SHAPE_MAP,     /* the same sample of its input */
     SHAPE_REDUCE,  /* the three channels of a pixel, with N_WEIGH_VALUES values a colour channel */
-    SHAPE_PAIR,    /* the same sample of its input, which is grey, and of its base */
+    SHAPE_PAIR,    /* the same sample of its input and of its base */
     SHAPE_PLACED,  /* the same pixel of its input, its place in the picture, and tables */
     SHAPE_STENCIL, /* a square of samples, with the picture's edge replicated */
     SHAPE_LOAD,    /* the same pixel of a buffer */
@@ -36,7 +36,17 @@ typedef enum Shape {
     X(INVERT, invert, MAP)                                                                         \
     X(PAINT, paint, PAIR)                                                                          \
     X(KEEP, keep, PAIR)                                                                            \
-    X(ABOVE_MEAN, above_mean, PAIR)
+    X(ABOVE_MEAN, above_mean, PAIR)                                                                \
+    X(AND, and, PAIR)                                                                              \
+    X(OR, or, PAIR)                                                                                \
+    X(XOR, xor, PAIR)                                                                              \
+    X(ADD, add, PAIR)                                                                              \
+    X(SUBTRACT, subtract, PAIR)                                                                    \
+    X(ABSDIFF, absdiff, PAIR)                                                                      \
+    X(MIN, min, PAIR)                                                                              \
+    X(MAX, max, PAIR)                                                                              \
+    X(DIVIDE, divide, PAIR)                                                                        \
+    X(BLEND, blend, PAIR)
 
 /* These have a row_NAME() in daemon/cpu, and code of that name in cuda/device. */
 #define LOOP_PRIMITIVES(X)                                                                         \
@@ -49,6 +59,7 @@ typedef enum Shape {
     X(HSV_RANGE, hsv_range, PLACED)                                                                \
     X(LOOKUP, lookup, PLACED)                                                                      \
     X(FILL, fill, PLACED)                                                                          \
+    X(POLYGON, polygon, PLACED)                                                                    \
     X(TEXT, text, PLACED)                                                                          \
     X(MOTION, motion, PLACED)                                                                      \
     X(BINOMIAL, binomial, STENCIL)                                                                 \
@@ -67,6 +78,7 @@ typedef enum Shape {
 /* These have a cpu_NAME_new() and a cuda_NAME_new(). */
 #define ROUTINE_PRIMITIVES(X)                                                                      \
     X(OTSU, otsu, ROUTINE)                                                                         \
+    X(PASTE, paste, ROUTINE)                                                                       \
     X(BLOBS, blobs, ROUTINE)                                                                       \
     X(SELECT, select, ROUTINE) X(KERNEL, kernel, ROUTINE) X(PLUGIN, plugin, ROUTINE)
 
@@ -94,6 +106,17 @@ typedef enum PictureKind {
 
 #define NO_STAGE (-1)
 
+/* The values of paste, which copies its input into a larger picture, and blackens the rest of the
+ * cell around it. With a base, that larger picture is the base itself, which nothing else reads. */
+enum {
+    PASTE_X,
+    PASTE_Y,
+    PASTE_CELL_LEFT,
+    PASTE_CELL_TOP,
+    PASTE_CELL_RIGHT,
+    PASTE_CELL_BOTTOM,
+};
+
 /* One use of a primitive. All but `values` is structure, which a back end may compile in. */
 typedef struct Stage {
     Primitive primitive;
@@ -103,9 +126,12 @@ typedef struct Stage {
     int result;          /* the buffer that a routine writes, or 0 */
     int table, n_tables; /* the first of its tables among the buffers, and their number */
     int code;            /* of a kernel or plug-in: its index among the plan's codes */
-    int size;            /* side of a stencil */
-    int form[2];         /* a resize's taps or a mosaic's first red site, by axis; or a routine's */
-    int lag;             /* rows by which the result trails the loads of its pass */
+    /* The Otsu routine that sets its first value in each frame: a node in a graph, and a pass in a
+     * plan. Otherwise NO_STAGE. */
+    int level;
+    int size;    /* side of a stencil */
+    int form[2]; /* a resize's taps or a mosaic's first red site, by axis; or a routine's */
+    int lag;     /* rows by which the result trails the loads of its pass */
     int n_values;
     int32_t values[MAX_STAGE_VALUES]; /* laid out as compiler/pixel.h says */
 } Stage;

@@ -70,6 +70,8 @@ PIXEL_FN Sum sum_shift(Sum sum, int bits)
     return sum >> bits;
 }
 
+#define EACH_LANE(function, a, b) ((Level)function(a, b))
+
 #include "compiler/pixel-placed.h"
 #include "compiler/pixel-stencil.h"
 #include "compiler/pixel.h"

@@ -4,6 +4,7 @@
 #include "base/error.h"
 #include "base/option.h"
 #include "compiler/code.h"
+#include "compiler/geometry.h"
 #include "compiler/ports.h"
 #include "media/develop.h"
 
@@ -18,7 +19,7 @@ typedef struct Step {
     const Op *op;
     int id;   /* above 0, and kept through reloads for as long as it is the same step */
     int line; /* in the config file */
-    char name[NAME_SIZE];
+    char name[NAME_SIZE], from[NAME_SIZE];
     _Alignas(8) unsigned char values[STEP_VALUES_SIZE]; /* see step_values() */
 } Step;
 
@@ -31,7 +32,10 @@ typedef struct Chain {
     Parameter parameters[MAX_PARAMETERS];
     int n_links;
     Link links[MAX_LINKS];
-    int next_id; /* no step has had it, or any above it */
+    Link feeder;             /* where the source is another camera's picture; otherwise zeroed */
+    uint64_t feeder_patches; /* differs when a patch of a camera whose pictures reach it does */
+    char result[NAME_SIZE];  /* as `from`; empty for the last step's picture */
+    int next_id;             /* no step has had it, or any above it */
 } Chain;
 
 /* The index of the step with this id, or -1. */
@@ -48,29 +52,28 @@ typedef enum CodeKind {
     CODE_NONE,
     CODE_SOURCE, /* which only the GPU runs */
     CODE_LIBRARY,
+    CODE_PICTURE, /* no code, but its file has versions in the same way */
 } CodeKind;
-
-/* `right` and `bottom` are the first column and row outside it. */
-typedef struct Rect {
-    int left, top, right, bottom;
-} Rect;
-
-static inline Rect rect_at(int x, int y, int width, int height)
-{
-    return (Rect){x, y, x + width, y + height};
-}
 
 /* What a private fill hides, in the picture that it takes. */
 typedef struct Cover {
     Rect area;
+    const Polygon *polygon; /* that `area` bounds, or NULL for all of it */
     Channels color;
 } Cover;
 
-/* How an op moves pixels. */
+/* Where a step shows one of the pictures that it takes. */
+typedef struct InputArea {
+    Rect area;       /* of the result */
+    Affine to_input; /* from the result */
+} InputArea;
+
+/* How an op moves pixels. `inputs` has the sizes of the pictures that the step takes. */
 typedef struct Geometry {
-    Size (*size)(const Step *step, Size input); /* NULL where the size stays */
-    /* The area of the input that this area of the result shows. NULL where that is no rectangle. */
-    Rect (*source_area)(const Step *step, Size input, Rect area);
+    Size (*size)(const Step *step, Size first); /* NULL where the size stays */
+    /* NULL where a rectangle does not stay one. */
+    InputArea (*place)(const Step *step, const Size *inputs, int index);
+    bool sets_size; /* whatever that of its input */
     bool only_scales;
 } Geometry;
 
@@ -80,6 +83,7 @@ struct Op {
     const char *opencv;  /* the OpenCV function it matches, and how closely */
     const char *example; /* steps that end in this op, as a config has them, for 320x240 pixels */
     bool only_reads;     /* the picture passes on unchanged */
+    bool has_no_input;   /* it takes only the pictures that its options name, so it has no `from` */
     const Option *options;
     const void *defaults; /* the struct that `options` describes; NULL where there are none */
     size_t values_size;   /* of that struct */
@@ -90,6 +94,8 @@ struct Op {
     const Geometry *geometry; /* NULL where every pixel stays in its place */
     /* Optional. Returns whether the step is a privacy patch, and if so sets `ret`. */
     bool (*cover)(const Step *step, Cover *ret);
+    /* Optional. Returns whether the step reads another camera, and if so sets `ret`. */
+    bool (*link)(const Step *step, Link *ret);
 };
 
 /* The struct that the options of the step's op describe. Only the op's own file knows its type. As
@@ -121,8 +127,11 @@ static inline int step_count_parameters(const Step *step)
     return step->op->code == CODE_NONE ? 0 : step_code(step)->n_parameters;
 }
 
-/* The size of the picture that goes into each step, and after those, the size of the result. */
-void chain_sizes(const Chain *chain, Size source, Size ret[static MAX_STEPS + 1]);
+/* Whether saving its file is enough to change it. */
+static inline bool step_is_watched(const Step *step)
+{
+    return step->op->code == CODE_SOURCE || step->op->code == CODE_PICTURE;
+}
 
 /* The op after this one, the first for NULL, and NULL after the last. */
 const Op *op_next(const Op *op);
@@ -130,6 +139,9 @@ const Op *op_next(const Op *op);
 
 /* What any step takes besides `op` and the options of its op. */
 extern const Option step_options[];
+
+/* The rows of those that apply to this op. */
+const Option *op_step_options(const Op *op);
 
 /* In any letter case; NULL for an unknown name. */
 const Op *op_find(const char *name);

@@ -2,8 +2,10 @@
  * The back ends only look things up in it, so floating point never reaches them. */
 #pragma once
 
+#include <stdint.h>
 #include <string.h>
 
+#include "compiler/geometry.h"
 #include "compiler/primitive.h"
 #include "media/develop.h"
 
@@ -40,11 +42,34 @@ typedef struct Caption {
     char shown[TEXT_SIZE];
 } Caption;
 
+/* A polygon that is drawn in one picture, and shown in another. */
+typedef struct Outline {
+    Polygon polygon;
+    Size picture; /* that it is drawn in */
+    Affine map;   /* from there; a pixel that it covers in part is covered */
+    Rect clip;    /* after the map */
+    bool inverted;
+} Outline;
+
+typedef struct PictureFile {
+    char path[SHORT_PATH_SIZE];
+    uint64_t version;
+    int line;           /* of the step */
+    const Image *image; /* set for the making of a pipeline */
+} PictureFile;
+
+/* What a memory belongs to. It is kept for as long as both stay the same. */
+typedef struct MemoryKey {
+    int step;      /* its id */
+    uint64_t feed; /* a hash of all that makes the step's input */
+} MemoryKey;
+
 typedef struct Table Table;
 
 struct Table {
     TableLife life;
     int row_bytes, rows;
+    const PixelFormat *format; /* only a picture file has one; `row_bytes` then counts pixels */
     void (*fill)(const Table *table, const Plane *plane);
     /* Optional: lets the recipe follow a frame or the clock, and returns whether it changed. */
     bool (*follow)(Table *table, const Image *input);
@@ -63,6 +88,9 @@ struct Table {
         Scaling scaling;
         Lens lens;
         Caption caption;
+        Outline outline;
+        PictureFile file;
+        MemoryKey memory;
     };
 };
 
@@ -79,7 +107,13 @@ static inline bool lens_equal(const Lens *a, const Lens *b)
 
 static inline bool table_same_structure(const Table *a, const Table *b)
 {
-    return a->fill == b->fill && (a->life != TABLE_FIXED || lens_equal(&a->lens, &b->lens));
+    if (a->fill != b->fill)
+        return false;
+    if (a->format)
+        return strcmp(a->file.path, b->file.path) == 0 && a->file.version == b->file.version;
+    if (a->life == TABLE_MEMORY)
+        return a->memory.step == b->memory.step;
+    return a->life != TABLE_FIXED || lens_equal(&a->lens, &b->lens);
 }
 
 /* `image` is in host memory. */

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "codec/file.h"
+#include "compiler/layout.h"
 #include "config/code.h"
 #include "config/develop.h"
 #include "config/option-text.h"
@@ -38,9 +39,11 @@ static int read_step(const config_setting_t *group, const char *config_path, Ste
         memcpy(step_values(step), op->defaults, op->values_size);
 
     Phrase noun = phrase("%s step", op->name);
-    GroupSchema schema = {noun.text, {op->options}, .others = others, .apart = step_options};
+    GroupSchema schema = {noun.text, {op->options}, .others = others, .apart = op_step_options(op)};
     r = group_read(group, &schema, config_path, step_values(step), error);
-    return r < 0 ? r : group_read_table(group, noun.text, step_options, config_path, step, error);
+    return r < 0
+               ? r
+               : group_read_table(group, noun.text, op_step_options(op), config_path, step, error);
 }
 
 static int check_step_name(const Chain *chain, const Step *step, Error *error)
@@ -53,15 +56,20 @@ static int check_step_name(const Chain *chain, const Step *step, Error *error)
     return 0;
 }
 
-static void link_with(Chain *chain, Step *step)
+static int add_link(Chain *chain, Step *step, Error *error)
 {
-    Link *link = &chain->links[chain->n_links];
+    Link link;
 
-    *link = (Link){.format = step_code(step)->with_format,
-                   .tolerance = step_code(step)->tolerance,
-                   .line = step->line};
-    memcpy(link->camera, step_code(step)->with, NAME_SIZE);
-    step_code(step)->link = chain->n_links++;
+    if (!step->op->link || !step->op->link(step, &link))
+        return 0;
+    if (chain->n_links == MAX_LINKS)
+        return error_at(error, step->line, "at most %d steps of a chain can read other cameras",
+                        MAX_LINKS);
+
+    if (step->op->code != CODE_NONE)
+        step_code(step)->link = chain->n_links;
+    chain->links[chain->n_links++] = link;
+    return 0;
 }
 
 static int read_chain(const config_setting_t *list, const char *config_path, CameraConfig *camera,
@@ -87,8 +95,9 @@ static int read_chain(const config_setting_t *list, const char *config_path, Cam
             return r;
 
         step->id = chain->n_steps + 1;
-        if (step->op->code != CODE_NONE && step_code(step)->with[0] && chain->n_links < MAX_LINKS)
-            link_with(chain, step);
+        r = add_link(chain, step, error);
+        if (r < 0)
+            return r;
     }
     chain->next_id = chain->n_steps + 1;
     return 0;
@@ -101,6 +110,7 @@ static int read_source(const config_setting_t *group, const char *config_path, C
     if (r < 0)
         return r;
 
+    camera->chain.feeder = camera->source.link;
     r = develop_read(group, &camera->source, &camera->chain.develop, error);
     camera->source.prefers_raw =
         develop_is_set(&camera->chain.develop) || camera->source.exposure == EXPOSURE_AUTO;
@@ -113,6 +123,7 @@ static int read_loopback(const config_setting_t *group, const char *config_path,
     static const GroupSchema schema = {"loopback", .tables = {loopback_options}};
 
     camera->loopback = loopback_defaults;
+    camera->loopback_line = setting_line(group);
     int r = group_read(group, &schema, config_path, &camera->loopback, error);
     if (r >= 0 && camera->loopback.format == &format_mjpg)
         return error_at(error, setting_line(config_setting_get_member(group, "format")),
@@ -187,36 +198,13 @@ static int read_part(const config_setting_t *group, const struct Part *part,
     return part->read(setting, config_path, camera, error);
 }
 
-int config_plan_camera(const CameraConfig *camera, Plan **ret, Error *error)
+static int check_names(const config_setting_t *group, const CameraConfig *camera, Error *error)
 {
-    static const struct {
-        int width, height;
-    } larger[] = {{1920, 1080}, {3840, 2160}, {MAX_IMAGE_SIDE, MAX_IMAGE_SIDE}};
-    ImageSpec spec = source_assumed_spec(&camera->source);
-    bool size_is_open = !camera->source.spec.width && camera->source.kind != SOURCE_PATTERN;
+    Layout layout;
 
-    int r = plan_build(&camera->chain, &spec, camera->loopback.format, ret, error);
-    for (size_t i = 0; r == -EINVAL && size_is_open && i < ELEMENTSOF(larger); i++) {
-        spec.width = larger[i].width;
-        spec.height = larger[i].height;
-        r = plan_build(&camera->chain, &spec, camera->loopback.format, ret, error);
-    }
-    return r;
-}
-
-static int check_plan(const config_setting_t *group, const CameraConfig *camera, Error *error)
-{
-    _cleanup_free_ Plan *plan = NULL;
-
-    int r = config_plan_camera(camera, &plan, error);
-    if (r >= 0 || r == -ENOMEM || error->line)
-        return r;
-
-    /* The source's size and format suit each other, which leaves the output's. */
-    const config_setting_t *loopback = config_setting_get_member(group, "loopback");
-    if (loopback)
-        return error_at(error, setting_line(loopback), "loopback: %s", error->message);
-    error->line = camera->line;
+    int r = layout_connect(&layout, &camera->chain, error);
+    if (r < 0 && !error->line)
+        error->line = setting_line(config_setting_get_member(group, "result"));
     return r;
 }
 
@@ -267,5 +255,5 @@ int camera_config_read(const config_setting_t *group, const char *config_path, C
     r = check_on_demand(group, camera, error);
     if (r < 0)
         return r;
-    return check_plan(group, camera, error);
+    return check_names(group, camera, error);
 }

@@ -6,7 +6,8 @@
 #include <sys/stat.h>
 
 #include "base/hash.h"
-#include "compiler/privacy.h"
+#include "compiler/still.h"
+#include "config/links.h"
 #include "config/option-type.h"
 
 #define PARAMETER_EXAMPLE "{ value = 1.5; min = 0; max = 4; }"
@@ -97,51 +98,6 @@ int code_read_parameters(const config_setting_t *group, Chain *chain, Step *step
     return 0;
 }
 
-/* Whether its patches can be placed does not depend on the camera's size. */
-static int check_patches(const CameraConfig *other, const Step *step, Error *error)
-{
-    Size any = {MAX_IMAGE_SIDE, MAX_IMAGE_SIDE};
-    Patches patches;
-
-    if (privacy_find_patches(&other->chain, any, 0, other->chain.n_steps, &patches, error) >= 0)
-        return 0;
-    return error_at(error, step->line, "this %s step reads the picture of camera %s %s",
-                    step->op->name, other->name, error->message);
-}
-
-static int check_with(const Config *config, const CameraConfig *camera, const Step *step,
-                      Error *error)
-{
-    const char *name = step_code(step)->with;
-    Words others = {0};
-
-    if (strcmp(name, camera->name) == 0)
-        return error_at(error, step->line,
-                        "with is \"%s\", which is this step's own camera; name another one", name);
-    if (!name[0])
-        return 0;
-    if (config_find_camera(config, name))
-        return check_patches(config_find_camera(config, name), step, error);
-    if (config->n_cameras == 1)
-        return error_at(error, step->line, "with is \"%s\", but there is no other camera", name);
-
-    for (int i = 0; i < config->n_cameras; i++)
-        if (&config->cameras[i] != camera)
-            words_add(&others, config->cameras[i].name);
-    return error_unknown_word(error, step->line, "camera", name, &others);
-}
-
-int code_check_cameras(const Config *config, Error *error)
-{
-    for (int i = 0; i < config->n_cameras; i++)
-        FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
-            int r = check_with(config, &config->cameras[i], step, error);
-            if (r < 0)
-                return r;
-        }
-    return 0;
-}
-
 int code_refuse_gpu_steps(const CameraConfig *cameras, int n_cameras, const char *cpu, Error *error)
 {
     for (int i = 0; i < n_cameras; i++)
@@ -169,10 +125,28 @@ static int read_version(int fd, const struct stat *status, uint64_t *ret)
     return 0;
 }
 
+static int probe_picture(Step *step, uint64_t old_version, Error *error)
+{
+    Code *code = step_code(step);
+    ImageSpec saved;
+    Error reported_later;
+
+    if (!code->picture.format)
+        return still_probe(code->file, step->line, &code->picture, error);
+
+    /* Whatever takes a grey picture takes one in colour too. */
+    if (code->version != old_version && code->picture.format == &format_grey &&
+        still_probe(code->file, step->line, &saved, &reported_later) >= 0 &&
+        saved.width == code->picture.width && saved.height == code->picture.height)
+        code->picture = saved;
+    return 0;
+}
+
 int code_find_file(Step *step, Error *error)
 {
     const char *file = step_code(step)->file;
     _cleanup_close_ int fd = open(file, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    uint64_t old_version = step_code(step)->version;
     struct stat status;
     int r;
 
@@ -183,9 +157,10 @@ int code_find_file(Step *step, Error *error)
     else
         r = read_version(fd, &status, &step_code(step)->version);
 
-    return r < 0 ? error_at(error, step->line, "cannot read the %s %s: %s", step->op->name, file,
-                            strerror(-r))
-                 : 0;
+    if (r < 0)
+        return error_at(error, step->line, "cannot read the %s %s: %s", step->op->name, file,
+                        strerror(-r));
+    return step->op->code == CODE_PICTURE ? probe_picture(step, old_version, error) : 0;
 }
 
 int code_find_files(Config *config, Error *error)
@@ -196,16 +171,22 @@ int code_find_files(Config *config, Error *error)
             if (r < 0)
                 return r;
         }
-    return 0;
+    return links_update(config, error);
 }
 
 void code_keep_versions(Config *config, const Config *from)
 {
+    Error reported_later; /* by config_check_sizes() */
+
     for (int i = 0; i < config->n_cameras; i++) {
         Chain *chain = &config->cameras[i].chain;
 
-        FOR_EACH_CODE_STEP (step, chain)
-            step_code(step)->version =
-                step_code(&from->cameras[i].chain.steps[step - chain->steps])->version;
+        FOR_EACH_CODE_STEP (step, chain) {
+            const Code *kept = step_code(&from->cameras[i].chain.steps[step - chain->steps]);
+
+            step_code(step)->version = kept->version;
+            step_code(step)->picture = kept->picture;
+        }
     }
+    links_update(config, &reported_later);
 }

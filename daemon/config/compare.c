@@ -9,6 +9,8 @@ bool step_option_differs(const Step *a, const Step *b, const Option *option)
     OptionValue one = option_value(option, step_values(a)),
                 other = option_value(option, step_values(b));
 
+    if (one.names)
+        return memcmp(one.names, other.names, sizeof(Names)) != 0;
     if (one.count != other.count ||
         strcmp(one.text ? one.text : "", other.text ? other.text : "") != 0)
         return true;

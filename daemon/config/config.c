@@ -74,8 +74,7 @@ static int read_cameras(const config_setting_t *list, const char *path, Config *
         if (r < 0)
             return r;
     }
-    r = code_check_cameras(config, error);
-    return r < 0 ? r : links_resolve(config, error);
+    return links_resolve(config, error);
 }
 
 static int load(const char *path, size_t size, const HttpSettings *kept, Config *config,

@@ -26,12 +26,12 @@ extern const char *const backend_names[];
 typedef struct Export {
     char from[NAME_SIZE];
     const PixelFormat *format;
-    int view; /* what `from` means in this config */
+    int view; /* what `from` means in this config; links_update() follows a change of ids */
 } Export;
 
 typedef struct CameraConfig {
     char name[NAME_SIZE];
-    int line;
+    int line, loopback_line;
     bool on_demand; /* only with a loopback or a server, and without a snapshot */
     SourceSettings source;
     Chain chain;
@@ -40,7 +40,8 @@ typedef struct CameraConfig {
     StreamSettings stream;
 
     /* What follows from the other cameras. */
-    Ports assumed; /* the inputs that the chain was checked with; it has no outputs */
+    Ports assumed;    /* the inputs that the chain was checked with; it has no outputs */
+    uint32_t guessed; /* those of them whose size is left to a device, as for layout_init() */
     int n_exports;
     Export exports[MAX_EXPORTS];
     uint32_t feeds; /* a bit, by index, for each camera that this one's pictures reach */
@@ -71,7 +72,8 @@ int config_parse(const char *path, const char *text, size_t size, const HttpSett
                  Config **ret, Error *error);
 
 /* Checks every chain against the pictures that the sources really give. `sources` has one for each
- * camera, without a format where it is not known. */
+ * camera, without a format where it is not known. That of a camera whose source is a camera follows
+ * from the chains, and is not read. */
 int config_check_sizes(const Config *config, const ImageSpec *sources, Error *error);
 
 /* NULL if there is none of that name. */

@@ -147,6 +147,27 @@ static int read_reals(const Reading *reading, Error *error)
     return 0;
 }
 
+static int read_points(const Reading *reading, Error *error)
+{
+    Polygon *polygon = reading->field;
+    int r = 0;
+
+    *polygon = (Polygon){.count = count_items(reading->setting)};
+    if (polygon->count < 3 || polygon->count > MAX_CORNERS)
+        return refuse(reading, reading->setting, error);
+
+    for (int i = 0; r >= 0 && i < polygon->count; i++) {
+        const config_setting_t *pair = item_at(reading->setting, i);
+
+        if (count_items(pair) != 2)
+            return refuse(reading, pair, error);
+        r = read_whole(reading, item_at(pair, 0), &polygon->corners[i].x, error);
+        if (r >= 0)
+            r = read_whole(reading, item_at(pair, 1), &polygon->corners[i].y, error);
+    }
+    return r;
+}
+
 static bool is_one_line(const char *text)
 {
     while (*text && !iscntrl((unsigned char)*text))
@@ -214,6 +235,24 @@ static int read_name(const Reading *reading, Error *error)
     if (!text || !is_name(text))
         return refuse(reading, reading->setting, error);
     snprintf(reading->field, NAME_SIZE, "%s", text);
+    return 0;
+}
+
+static int read_names(const Reading *reading, Error *error)
+{
+    Names *names = reading->field;
+
+    *names = (Names){.count = count_items(reading->setting)};
+    if (names->count < 1 || names->count > MAX_NAMES)
+        return refuse(reading, reading->setting, error);
+
+    for (int i = 0; i < names->count; i++) {
+        const char *text = config_setting_get_string(item_at(reading->setting, i));
+
+        if (!text || !is_name(text))
+            return refuse(reading, item_at(reading->setting, i), error);
+        snprintf(names->list[i], NAME_SIZE, "%s", text);
+    }
     return 0;
 }
 
@@ -300,6 +339,12 @@ static Phrase allow_reals(const Option *option)
     return phrase("%s numbers in [ ], each %s", words_join(&words).text, range(option).text);
 }
 
+static Phrase allow_points(const Option *option)
+{
+    return phrase("3..%d points as ([x, y], [x, y], ...), each %s", MAX_CORNERS,
+                  allow_number(option).text);
+}
+
 static Phrase allow_choice(const Option *option)
 {
     Words words = {0};
@@ -354,6 +399,23 @@ static OptionValue get_reals(const void *field)
     return value;
 }
 
+static OptionValue get_points(const void *field)
+{
+    const Polygon *polygon = field;
+    OptionValue value = {.pairs = true};
+
+    for (int i = 0; i < polygon->count; i++) {
+        value.numbers[value.count++] = polygon->corners[i].x;
+        value.numbers[value.count++] = polygon->corners[i].y;
+    }
+    return value;
+}
+
+static OptionValue get_names(const void *field)
+{
+    return (OptionValue){.names = field};
+}
+
 static OptionValue get_text(const void *field)
 {
     return (OptionValue){.text = field};
@@ -371,7 +433,8 @@ static OptionValue get_nothing(_unused_ const void *field)
     return (OptionValue){0};
 }
 
-_Static_assert(TEXT_SIZE == 128 && NAME_SIZE == 64, "the table spells these out");
+_Static_assert(TEXT_SIZE == 128 && NAME_SIZE == 64 && MAX_NAMES == 16,
+               "the table spells these out");
 
 static const struct {
     const char *name;
@@ -388,6 +451,8 @@ static const struct {
     [OPTION_CHANNELS] = {"channels", read_channels, get_channels, allow_channels, NULL},
     [OPTION_COLOR] = {"color", read_channels, get_channels, allow_color, NULL},
     [OPTION_REALS] = {"reals", read_reals, get_reals, allow_reals, NULL},
+    [OPTION_POINTS] = {"points", read_points, get_points, allow_points, NULL},
+    [OPTION_NAMES] = {"names", read_names, get_names, NULL, "1..16 names in [ ]"},
     [OPTION_TEXT] = {"text", read_text, get_text, NULL, "one line of up to 127 bytes"},
     [OPTION_NAME] = {"name", read_name, get_text, NULL,
                      "a name of 1..63 letters, digits, '_' and '-'"},

@@ -4,12 +4,13 @@
 #include "base/words.h"
 #include "config/group.h"
 
-/* What a field holds, whatever its type. With neither a text nor a number, it is not set. */
+/* What a field holds, whatever its type. With no text, names or number, it is not set. */
 typedef struct OptionValue {
     const char *text;
-    bool boolean, whole; /* what kind the numbers are */
+    const Names *names;
+    bool boolean, whole, pairs; /* what kind the numbers are */
     int count;
-    double numbers[MAX_REALS];
+    double numbers[2 * MAX_CORNERS];
 } OptionValue;
 
 /* As the API has it. */

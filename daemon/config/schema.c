@@ -25,6 +25,7 @@ const Option config_options[] = {
 const Option camera_options[] = {
     ROW(CameraConfig, "name", name, OPTION_NAME, .required = true),
     ROW(CameraConfig, "on_demand", on_demand, OPTION_BOOLEAN),
+    ROW(CameraConfig, "result", chain.result, OPTION_NAME),
     {0},
 };
 
@@ -74,11 +75,16 @@ static const Option plugin_options[] = {
     {0},
 };
 
+static const Option feeder_options[] = {
+    SOURCE("camera", link.camera, OPTION_NAME),
+    SOURCE("from", link.from, OPTION_NAME),
+    {0},
+};
+
 const Option *const source_kind_options[N_SOURCE_KINDS] = {
-    [SOURCE_DEVICE] = device_options,
-    [SOURCE_PATTERN] = pattern_options,
-    [SOURCE_FILE] = file_options,
-    [SOURCE_PLUGIN] = plugin_options,
+    [SOURCE_DEVICE] = device_options, [SOURCE_PATTERN] = pattern_options,
+    [SOURCE_FILE] = file_options,     [SOURCE_PLUGIN] = plugin_options,
+    [SOURCE_CAMERA] = feeder_options,
 };
 
 const Option loopback_options[] = {

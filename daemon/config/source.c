@@ -177,6 +177,23 @@ static int check_plugin_settings(const config_setting_t *group, SourceSettings *
     return group_refuse_any(group, foreign, "does not apply to a plug-in; remove it", error);
 }
 
+/* The feeder settles all else about the frames. */
+static int read_feeder(const config_setting_t *group, SourceSettings *source, Error *error)
+{
+    const Option *const tables[] = {source_options, develop_options};
+    const char *reason = "does not apply where the source is another camera; remove it, or set it "
+                         "in that camera's source";
+    GroupSchema schema = {"source", .tables = {source_kind_options[SOURCE_CAMERA]}};
+
+    int r = group_refuse_any(group, device_setting_names, reason, error);
+    for (size_t i = 0; i < ELEMENTSOF(tables); i++)
+        for (const Option *option = tables[i]; r >= 0 && option->name; option++)
+            r = group_refuse_any(group, (const char *const[]){option->name, NULL}, reason, error);
+
+    source->link.line = setting_line(config_setting_get_member(group, "camera"));
+    return r < 0 ? r : group_read(group, &schema, "", source, error);
+}
+
 int source_settings_read(const config_setting_t *group, const char *config_path,
                          SourceSettings *source, Error *error)
 {
@@ -186,6 +203,9 @@ int source_settings_read(const config_setting_t *group, const char *config_path,
     r = refuse_other_kinds(group, (int)source->kind, error);
     if (r < 0)
         return r;
+
+    if (source->kind == SOURCE_CAMERA)
+        return read_feeder(group, source, error);
 
     r = read_values(group, config_path, source, error);
     if (r >= 0 && source->kind == SOURCE_PLUGIN)

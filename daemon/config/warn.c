@@ -36,8 +36,40 @@ void config_warn_of_texts(const char *path, const Config *config)
         }
 }
 
+/* The link of a picture that the step's own is made from, or NULL. */
+static const Link *find_feeder(const Layout *layout, int step)
+{
+    const Chain *chain = layout->chain;
+
+    if (chain->feeder.camera[0] && privacy_step_shows(layout, step, 0))
+        return &chain->feeder;
+    for (int i = 0; i < step; i++)
+        if (step_is_camera(&chain->steps[i]) && privacy_step_shows(layout, step, i + 1))
+            return &chain->links[layout->links[i]];
+    return NULL;
+}
+
+static void warn_of_feeders(const char *path, const Chain *chain)
+{
+    Layout layout;
+    Error refused_earlier;
+
+    layout_connect(&layout, chain, &refused_earlier);
+    for (int i = 0; i < chain->n_steps; i++) {
+        const Link *link = step_is_private(&chain->steps[i]) ? find_feeder(&layout, i) : NULL;
+
+        if (link)
+            log_warning(
+                "%s:%d: this privacy patch is on a picture from camera %s, which still shows what "
+                "it covers; to hide that everywhere, put the fill in the chain of %s",
+                path, chain->steps[i].line, link->camera, link->camera);
+    }
+}
+
 void config_warn(const char *path, const Config *config)
 {
     config_warn_of_users(config);
     config_warn_of_texts(path, config);
+    for (int i = 0; i < config->n_cameras; i++)
+        warn_of_feeders(path, &config->cameras[i].chain);
 }

@@ -58,6 +58,21 @@ static void row_fill(const Row *row)
         memset(row->output[channel] + k[STAMP_LEFT], k[STAMP_COLOUR + channel], (size_t)count);
 }
 
+static void row_polygon(const Row *row)
+{
+    const Level *covered = plane_row(row->tables->planes, row->y);
+    int width = row->width;
+
+    for (int channel = 0; channel < stage_channels(row->stage); channel++) {
+        Level paint = (Level)row->stage->values[STAMP_COLOUR + channel];
+        const Level *in = row->input[channel][0];
+        Level *out = row->output[channel];
+
+        FOR_SAMPLES (x, width)
+            out[x] = pixel_select(covered[x], paint, in[x]);
+    }
+}
+
 static void row_text(const Row *row)
 {
     const int32_t *k = row->stage->values;

@@ -37,7 +37,7 @@ PIXEL_FN void pair_row(const Row *row, Level (*pixel)(Level, Level, int, const i
     int width = row->width;
 
     for (int channel = 0; channel < stage_channels(row->stage); channel++) {
-        const Level *in = row->input[0][0], *base = row->base[channel];
+        const Level *in = row->input[channel][0], *base = row->base[channel];
         Level *out = row->output[channel];
 
         FOR_SAMPLES (x, width)

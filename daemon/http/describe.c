@@ -27,12 +27,16 @@ static json_t *value_json(const Option *option, const void *target)
 
     if (value.text)
         return json_text(value.text);
-    if (value.count < 2)
+    if (value.count < 2 && !value.names)
         return value.count ? number_json(&value, 0) : json_null();
 
     json_t *list = json_array();
-    for (int i = 0; i < value.count; i++)
-        json_array_append_new(list, number_json(&value, i));
+    for (int i = 0; value.names && i < value.names->count; i++)
+        json_array_append_new(list, json_string(value.names->list[i]));
+    for (int i = 0; i < value.count; i += 1 + value.pairs)
+        json_array_append_new(list, value.pairs ? json_pack("[oo]", number_json(&value, i),
+                                                            number_json(&value, i + 1))
+                                                : number_json(&value, i));
     return list;
 }
 
@@ -58,6 +62,8 @@ static json_t *step_json(const Chain *chain, const Step *step)
 {
     json_t *json = json_pack("{ss so}", "op", step->op->name, "name", json_text(step->name));
 
+    if (step->from[0])
+        json_object_set_new(json, "from", json_string(step->from));
     for (const Option *option = step->op->options; option->name; option++)
         json_object_set_new(json, option->name, value_json(option, step_values(step)));
     if (step->op->code != CODE_NONE)
@@ -116,15 +122,19 @@ static json_t *output_json(const CameraConfig *camera, const ImageSpec *input,
 }
 
 /* The size of the picture that goes into each step. */
-static json_t *sizes_json(const Chain *chain, const ImageSpec *input)
+static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input)
 {
+    const Chain *chain = &camera->chain;
     Size sizes[MAX_STEPS + 1];
 
     if (!input->format)
         return json_null();
 
     json_t *list = json_array();
-    chain_sizes(chain, (Size){input->width, input->height}, sizes);
+    Ports ports = camera->assumed;
+
+    ports.source = *input;
+    chain_sizes(chain, &ports, sizes);
     for (int i = 0; i < chain->n_steps; i++)
         json_array_append_new(
             list, json_pack("{si si}", "width", sizes[i].width, "height", sizes[i].height));
@@ -166,7 +176,7 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
         "source", source_kind_options[camera->source.kind][0].name,
         "input", spec_json(&status.input),
         "output", output_json(camera, &status.expected, status.links),
-        "sizes", sizes_json(&camera->chain, &status.expected),
+        "sizes", sizes_json(camera, &status.expected),
         "private_views", private_views_json(camera),
         "chain", chain,
         "unsaved", "chain", unsaved, "controls", unsaved_controls(&saved->source, &camera->source));

@@ -49,13 +49,19 @@ static bool spell_list(const json_t *json, Phrase *ret)
     Phrase items = {""};
 
     for (size_t i = 0; i < json_array_size(json); i++) {
-        if (i == MAX_LIST_LENGTH || !json_is_number(json_array_get(json, i)))
+        const json_t *item = json_array_get(json, i);
+        Phrase spelt;
+
+        if (i == MAX_LIST_LENGTH)
             return false;
-        items =
-            phrase("%s%s%s", items.text, i ? ", " : "", spell_number(json_array_get(json, i)).text);
+        if (json_is_number(item))
+            spelt = spell_number(item);
+        else if (!json_is_string(item) || !spell_text(json_string_value(item), &spelt))
+            return false;
+        items = phrase("%s%s%s", items.text, i ? ", " : "", spelt.text);
     }
     *ret = phrase("[%s]", items.text);
-    return true;
+    return strlen(items.text) + sizeof("[]") <= sizeof(ret->text);
 }
 
 /* The rows of a matrix. What does not fit in a Phrase is far more than any option takes. */

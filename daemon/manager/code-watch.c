@@ -45,10 +45,10 @@ void code_watch_follow(CodeWatch *watch, const Config *config)
 
     for (int i = 0; i < config->n_cameras; i++)
         FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
-            int r = step->op->code == CODE_SOURCE ? add_file(watch, step_code(step)->file) : 0;
+            int r = step_is_watched(step) ? add_file(watch, step_code(step)->file) : 0;
 
             if (r < 0)
-                log_warning("cannot watch %s, so only a reload compiles it again: %s",
+                log_warning("cannot watch %s, so only a reload reads it again: %s",
                             step_code(step)->file, strerror(-r));
         }
 }
@@ -79,8 +79,8 @@ bool code_refresh_kernels(Config *config)
         FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
             uint64_t was = step_code(step)->version;
 
-            if (step->op->code == CODE_SOURCE && code_find_file(step, &error) < 0)
-                log_error("%s (the running kernel stays)", error.message);
+            if (step_is_watched(step) && code_find_file(step, &error) < 0)
+                log_error("%s (the running %s stays)", error.message, step->op->name);
             changed |= step_code(step)->version != was;
         }
     return changed;

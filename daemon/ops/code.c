@@ -1,4 +1,5 @@
 /* Ops that run the user's own code, as a routine between two buffers in formats of its choice. */
+#include "base/hash.h"
 #include "ops/ops.h"
 
 typedef struct Options {
@@ -63,6 +64,28 @@ static void store_as(Graph *graph, const PixelFormat *format)
     graph->infos[graph->current].format = format;
 }
 
+static bool link_with(const Step *step, Link *ret)
+{
+    const Code *code = step_code(step);
+
+    *ret = (Link){.format = code->with_format, .tolerance = code->tolerance, .line = step->line};
+    memcpy(ret->camera, code->with, NAME_SIZE);
+    return code->with[0];
+}
+
+static uint64_t hash_code(const Chain *chain, const Code *code)
+{
+    const char *const texts[] = {code->file, code->function, code->argument, code->with};
+    uint64_t hash = code->version + (code->with[0] ? chain->feeder_patches : 0);
+
+    for (size_t i = 0; i < ELEMENTSOF(texts); i++)
+        hash = hash_text(hash, texts[i]);
+    for (int i = 0; i < code->n_parameters; i++)
+        hash =
+            hash_bytes(hash, &chain->parameters[code->first_parameter + i].value, sizeof(double));
+    return hash;
+}
+
 static int lower_code(Graph *graph, const Step *step, Primitive primitive, Error *error)
 {
     const Options *options = step_values(step);
@@ -88,6 +111,7 @@ static int lower_code(Graph *graph, const Step *step, Primitive primitive, Error
     store_as(graph, code->input);
     graph_add(graph, primitive, kind_of(code->output))->code = graph->n_codes++;
     graph->infos[graph->current].format = code->output;
+    graph->infos[graph->current].hash = hash_code(graph->chain, code);
     return 0;
 }
 
@@ -102,6 +126,9 @@ static int lower_plugin(Graph *graph, const Step *step, Error *error)
     if (r < 0)
         return r;
 
+    /* Its state may hold what a new patch covers. */
+    uint64_t patches = privacy_hash_areas(graph->chain) + graph->chain->feeder_patches;
+    graph->codes[graph->n_codes - 1].instance = hash_bytes(patches, &step->id, sizeof(step->id));
     graph->infos[graph->current].has_effect = true;
     return graph_claim_results(graph, step, RESULT_NAMED, error);
 }
@@ -117,6 +144,7 @@ const Op op_kernel = {
                       .tolerance = DEFAULT_TOLERANCE}),
     .lower = lower_kernel,
     .code = CODE_SOURCE,
+    .link = link_with,
 };
 
 const Op op_plugin = {
@@ -127,4 +155,5 @@ const Op op_plugin = {
     DEFAULTS(.code = {.with_format = &format_grey, .tolerance = DEFAULT_TOLERANCE}),
     .lower = lower_plugin,
     .code = CODE_LIBRARY,
+    .link = link_with,
 };

@@ -6,7 +6,8 @@ typedef struct Options {
 } Options;
 
 static const Option crop_options[] = {
-    AREA_OPTIONS,
+    CORNER_OPTIONS,
+    SIZE_OPTIONS,
     {0},
 };
 
@@ -24,9 +25,9 @@ static Move crop_move(const Step *step)
     return (Move){{1, 0, options->x, 0, 1, options->y}};
 }
 
-static Rect crop_area(const Step *step, _unused_ Size input, Rect area)
+static InputArea place_crop(const Step *step, const Size *inputs, _unused_ int index)
 {
-    return move_area(crop_move(step), area);
+    return move_input_area(crop_move(step), configured_size(step, *inputs));
 }
 
 static int lower_crop(Graph *graph, const Step *step, Error *error)
@@ -50,5 +51,5 @@ const Op op_crop = {
     .options = crop_options,
     DEFAULTS(),
     .lower = lower_crop,
-    .geometry = &(const Geometry){.size = configured_size, .source_area = crop_area},
+    .geometry = &(const Geometry){.size = configured_size, .place = place_crop, .sets_size = true},
 };

@@ -24,9 +24,9 @@ static Move flip_move(const Step *step, Size input)
     return moves[options->axis];
 }
 
-static Rect flip_area(const Step *step, Size input, Rect area)
+static InputArea place_flip(const Step *step, const Size *inputs, _unused_ int index)
 {
-    return move_area(flip_move(step, input), area);
+    return move_input_area(flip_move(step, *inputs), *inputs);
 }
 
 static int lower_flip(Graph *graph, const Step *step, _unused_ Error *error)
@@ -42,5 +42,5 @@ const Op op_flip = {
     .options = flip_options,
     DEFAULTS(),
     .lower = lower_flip,
-    .geometry = &(const Geometry){.source_area = flip_area},
+    .geometry = &(const Geometry){.place = place_flip},
 };

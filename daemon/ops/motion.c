@@ -31,10 +31,12 @@ static int lower_motion(Graph *graph, const Step *step, _unused_ Error *error)
         .row_bytes = ROUND_UP(graph_info(graph)->width, TABLE_WIDTH_UNIT) * (int)sizeof(uint16_t),
         .rows = graph_info(graph)->height,
         .fill = fill_unseen,
+        .memory = {.step = step->id},
     };
 
     graph_make_grey(graph);
     Stage *stage = graph_add(graph, PRIMITIVE_MOTION, PICTURE_MASK);
+    graph->infos[graph->current].has_effect = true;
     stage_add_value(stage, options->value);
     stage_add_value(
         stage, MAX((int32_t)lround(options->rate * (1 << MOTION_RATE_BITS)), options->rate > 0));

@@ -13,18 +13,14 @@ static Move compose(const int32_t *first, const int32_t *second)
     return both;
 }
 
-Rect move_area(Move move, Rect area)
+/* A move counts pixels and not their edges, which differs by one along a reversed axis. */
+InputArea move_input_area(Move move, Size size)
 {
     const int32_t *k = move.k;
-    int x[2], y[2];
 
-    for (int i = 0; i < 2; i++) {
-        int column = i ? area.right - 1 : area.left, row = i ? area.bottom - 1 : area.top;
-
-        x[i] = k[MOVE_XX] * column + k[MOVE_XY] * row + k[MOVE_X0];
-        y[i] = k[MOVE_YX] * column + k[MOVE_YY] * row + k[MOVE_Y0];
-    }
-    return (Rect){MIN(x[0], x[1]), MIN(y[0], y[1]), MAX(x[0], x[1]) + 1, MAX(y[0], y[1]) + 1};
+    return (InputArea){rect_of(size),
+                       {k[MOVE_XX], k[MOVE_XY], k[MOVE_X0] + (k[MOVE_XX] + k[MOVE_XY] < 0),
+                        k[MOVE_YX], k[MOVE_YY], k[MOVE_Y0] + (k[MOVE_YX] + k[MOVE_YY] < 0)}};
 }
 
 int graph_add_move(Graph *graph, Move move, Size size)

@@ -8,7 +8,8 @@ typedef struct Move {
     int32_t k[N_MOVE_VALUES];
 } Move;
 
-Rect move_area(Move move, Rect area);
+/* `size` is that of the result. */
+InputArea move_input_area(Move move, Size size);
 
 /* Moves in a row become one, which reads what the first of them read. Returns 0. */
 int graph_add_move(Graph *graph, Move move, Size size);

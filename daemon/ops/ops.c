@@ -9,10 +9,20 @@ static const Op *const ops[] = {ALL_OPS(LIST_OP) NULL};
 typedef Step Options;
 
 const Option step_options[] = {
-    {FIELD(name, OPTION_NAME), "lets a later step use this one's result as its base",
+    {FIELD(from, OPTION_NAME),
+     "the picture that it takes: an earlier step's name, or \"source\"; camera, image and tile "
+     "take none",
+     .unset = "that of the step before"},
+    {FIELD(name, OPTION_NAME),
+     "lets later steps, the camera's result, viewers and other cameras use this one's picture",
      .unset = "none"},
     {0},
 };
+
+const Option *op_step_options(const Op *op)
+{
+    return op->has_no_input ? step_options + 1 : step_options;
+}
 
 const Option no_options[] = {{0}};
 
@@ -31,14 +41,4 @@ const Op *op_find(const char *name)
         if (strcasecmp(op->name, name) == 0)
             return op;
     return NULL;
-}
-
-void chain_sizes(const Chain *chain, Size source, Size ret[static MAX_STEPS + 1])
-{
-    ret[0] = source;
-    for (int i = 0; i < chain->n_steps; i++) {
-        const Geometry *geometry = chain->steps[i].op->geometry;
-
-        ret[i + 1] = geometry && geometry->size ? geometry->size(&chain->steps[i], ret[i]) : ret[i];
-    }
 }

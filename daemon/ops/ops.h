@@ -6,10 +6,14 @@
 
 /* In the order of the reference. */
 // clang-format off
-#define ALL_OPS(X) \
-    X(gray) X(invert) X(levels) X(colormap) X(threshold) X(adaptive_threshold) X(in_range) X(motion) \
-    X(gaussian) X(box) X(median) X(sobel) X(erode) X(dilate) X(open) X(close) X(crop) X(flip) X(rotate) \
-    X(resize) X(undistort) X(overlay) X(keep) X(fill) X(text) X(select) X(blobs) X(kernel) X(plugin)
+#define ALL_OPS(X)                                                                                 \
+    X(gray) X(invert) X(levels) X(colormap)                                                        \
+    X(threshold) X(adaptive_threshold) X(in_range) X(motion)                                       \
+    X(gaussian) X(box) X(median) X(sobel) X(erode) X(dilate) X(open) X(close)                      \
+    X(crop) X(flip) X(rotate) X(resize) X(undistort)                                               \
+    X(overlay) X(keep) X(fill) X(region) X(text)                                                   \
+    X(camera) X(image) X(combine) X(tile)                                                          \
+    X(select) X(blobs) X(kernel) X(plugin)
 // clang-format on
 
 #define DECLARE_OP(name) extern const Op op_##name;
@@ -25,20 +29,28 @@ ALL_OPS(DECLARE_OP)
     .values_size = sizeof(char[sizeof(Options) <= STEP_VALUES_SIZE ? (int)sizeof(Options) : -1])
 
 #define BASE_OPTION                                                                                \
-    FIELD(base, OPTION_NAME), "the name of the earlier step whose result is the picture",          \
-        .unset = "the picture as the last crop, flip, rotate, resize or undistort left it, or "    \
-                 "else the camera's"
+    FIELD(base, OPTION_NAME),                                                                      \
+        "the name of the earlier step whose result is the picture, or \"source\"",                 \
+        .unset = "the picture as the last crop, flip, rotate, resize, undistort or tile of this "  \
+                 "branch left it, or else the branch's first",                                     \
+        .is_picture = true
 
-/* A rectangle of the picture. */
-#define AREA_OPTIONS                                                                               \
+#define CORNER_OPTIONS                                                                             \
     {FIELD(x, OPTION_INTEGER), "the left edge, in pixels", 0, MAX_IMAGE_SIDE - 1},                 \
-        {FIELD(y, OPTION_INTEGER), "the top edge, in pixels", 0, MAX_IMAGE_SIDE - 1}, SIZE_OPTIONS
+    {                                                                                              \
+        FIELD(y, OPTION_INTEGER), "the top edge, in pixels", 0, MAX_IMAGE_SIDE - 1                 \
+    }
 
 #define SIZE_OPTIONS                                                                               \
     {FIELD(width, OPTION_INTEGER), "in pixels", 1, MAX_IMAGE_SIDE, .required = true},              \
     {                                                                                              \
         FIELD(height, OPTION_INTEGER), "in pixels", 1, MAX_IMAGE_SIDE, .required = true            \
     }
+
+#define POINTS_OPTION                                                                              \
+    FIELD(points, OPTION_POINTS),                                                                  \
+        "the corners of a polygon, in pixels; they may lie outside the picture", -MAX_IMAGE_SIDE,  \
+        MAX_IMAGE_SIDE
 
 #define STAMP_COLOR_OPTION                                                                         \
     FIELD(color, OPTION_COLOR), "as [B, G, R]; a grey picture gets its grey level", 0, 255

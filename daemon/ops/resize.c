@@ -20,15 +20,11 @@ static Size configured_size(const Step *step, _unused_ Size input)
     return (Size){options->width, options->height};
 }
 
-/* Rounds outwards. */
-static Rect resize_area(const Step *step, Size input, Rect area)
+static InputArea place_resize(const Step *step, const Size *inputs, _unused_ int index)
 {
-    const Options *options = step_values(step);
+    Rect all = rect_of(configured_size(step, *inputs));
 
-    return (Rect){area.left * input.width / options->width,
-                  area.top * input.height / options->height,
-                  DIV_ROUND_UP(area.right * input.width, options->width),
-                  DIV_ROUND_UP(area.bottom * input.height, options->height)};
+    return (InputArea){all, affine_stretch(all, *inputs)};
 }
 
 static int lower_resize(Graph *graph, const Step *step, _unused_ Error *error)
@@ -48,5 +44,6 @@ const Op op_resize = {
     DEFAULTS(),
     .lower = lower_resize,
     .geometry =
-        &(const Geometry){.size = configured_size, .source_area = resize_area, .only_scales = true},
+        &(const Geometry){
+            .size = configured_size, .place = place_resize, .sets_size = true, .only_scales = true},
 };

@@ -29,9 +29,9 @@ static Size rotate_size(const Step *step, Size input)
     return options->degrees == 180 ? input : (Size){input.height, input.width};
 }
 
-static Rect rotate_area(const Step *step, Size input, Rect area)
+static InputArea place_rotate(const Step *step, const Size *inputs, _unused_ int index)
 {
-    return move_area(rotate_move(step, input), area);
+    return move_input_area(rotate_move(step, *inputs), rotate_size(step, *inputs));
 }
 
 static int lower_rotate(Graph *graph, const Step *step, _unused_ Error *error)
@@ -49,5 +49,5 @@ const Op op_rotate = {
     .options = rotate_options,
     DEFAULTS(),
     .lower = lower_rotate,
-    .geometry = &(const Geometry){.size = rotate_size, .source_area = rotate_area},
+    .geometry = &(const Geometry){.size = rotate_size, .place = place_rotate},
 };

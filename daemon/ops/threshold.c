@@ -55,10 +55,14 @@ static int lower_threshold(Graph *graph, const Step *step, Error *error)
     else
         primitive = PRIMITIVE_ALL_ABOVE;
 
-    if (options->value.count == COUNT_WORD)
-        graph_add_reader(graph, PRIMITIVE_OTSU);
+    int level = NO_STAGE;
+    if (options->value.count == COUNT_WORD) {
+        level = (int)(graph_add_reader(graph, PRIMITIVE_OTSU) - graph->nodes);
+        graph->infos[level].has_effect = false;
+    }
 
     Stage *stage = graph_add(graph, primitive, threshold_modes[options->mode].kind);
+    stage->level = level;
     for (int i = 0; i < MAX(options->value.count, 1); i++)
         stage_add_value(stage, options->value.values[i]);
     stage_add_value(stage, threshold_modes[options->mode].invert);

@@ -52,5 +52,5 @@ const Op op_undistort = {
     .options = undistort_options,
     DEFAULTS(),
     .lower = lower_undistort,
-    .geometry = &(const Geometry){.source_area = NULL},
+    .geometry = &(const Geometry){.place = NULL},
 };

@@ -100,13 +100,13 @@ static void call_init(Call *call, const Plan *plan, int pass, const DeviceStream
     }
 }
 
-/* All that open() is told, but for the parameters' values. */
-static uint64_t identify(const Plan *plan, const Code *code, const CamchainStepCall *call)
+/* Its instance, and all that open() is told but for the parameters' values. */
+static uint64_t identify(const Code *code, const CamchainStepCall *call)
 {
     char facts[64];
     const char *texts[] = {facts, call->camera, call->argument, call->input->format,
                            call->output->format};
-    uint64_t hash = HASH_START;
+    uint64_t hash = code->instance;
 
     snprintf(facts, sizeof(facts), "%p %u %dx%d", (const void *)code->library, call->memory,
              call->input->width, call->input->height);
@@ -114,10 +114,6 @@ static uint64_t identify(const Plan *plan, const Code *code, const CamchainStepC
         hash = hash_text(hash, texts[i]);
     for (uint32_t i = 0; i < call->parameters->count; i++)
         hash = hash_text(hash, call->parameters->names[i]);
-    /* A chain may have the same step twice. */
-    for (const Code *earlier = plan->codes; earlier < code; earlier++)
-        if (earlier->library == code->library)
-            hash = hash_text(hash, "");
     return hash;
 }
 
@@ -170,7 +166,7 @@ int plugin_step_open(const Plan *plan, int pass, DeviceStream *stream, PluginSte
         return r;
 
     call_init(&call, plan, pass, stream);
-    uint64_t identity = identify(plan, code, &call.call);
+    uint64_t identity = identify(code, &call.call);
     Registered *known = registry_share(&open_steps, identity);
     if (known) {
         *ret = CONTAINER_OF(known, PluginStep, entry);

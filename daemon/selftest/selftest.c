@@ -35,9 +35,8 @@ void selftest_print_time(double msec)
 
 bool selftest_can_compare(const CameraConfig *camera)
 {
-    bool has_code = false;
-
     FOR_EACH_CODE_STEP (step, &camera->chain)
-        has_code = true;
-    return !has_code;
+        if (step->op->code != CODE_PICTURE)
+            return false;
+    return camera->chain.n_links == 0;
 }

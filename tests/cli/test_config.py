@@ -102,7 +102,7 @@ MISTAKES = [
     ("source", "Source", 5, 'did you mean "source"'),
     ("width", "widht", 5, 'did you mean "width"'),
     ("device", "devcie", 5, 'did you mean "device"'),
-    ('device = "/dev/video0";', "", 5, "one of device, pattern, file or plugin"),
+    ('device = "/dev/video0";', "", 5, "one of device, pattern, file, plugin or camera"),
     ("/dev/video0", "", 5, "must be a path"),
     ("/dev/video0", "~/video0", 5, "starts with ~"),
     ("/dev/video0", "/dev/video0 ", 5, "space"),
@@ -134,7 +134,12 @@ MISTAKES = [
     ("fps", "controls = { gain = 1; gain = 2; }; fps", 5, "each setting once"),
     ('device = "/dev/video0";', 'pattern = "bars";\ncontrols = {};', 6, "is for a device"),
     ('device = "/dev/video0";', 'pattern = "bars";\ntimeout = 1;', 6, "is for a device"),
-    ('device = "/dev/video0";', "timeout = 1;", 5, "one of device, pattern, file or plugin"),
+    (
+        'device = "/dev/video0";',
+        "timeout = 1;",
+        5,
+        "one of device, pattern, file, plugin or camera",
+    ),
     ("    chain", "on_demand = true; chain", 6, "this camera has no loopback"),
     ("    chain", "on_demand = 1; chain", 6, "true or false"),
     (

@@ -73,7 +73,7 @@ static void check_options(const Option *table, const void *target)
         for (int i = 0; i < value.count && !value.boolean; i++)
             REQUIRE((value.numbers[i] >= option->min && value.numbers[i] <= option->max) ||
                     (value.numbers[i] == 0 && !option->required));
-        REQUIRE(!option->required || value.count || (value.text && value.text[0]));
+        REQUIRE(!option->required || value.count || value.names || (value.text && value.text[0]));
     }
 }
 
@@ -102,7 +102,7 @@ static void fill_tables(Plan *plan)
         Table *table = &plan->tables[i];
         Error error;
 
-        if (table->fill && !table->follow &&
+        if (table->fill && !table->follow && !table->format &&
             zeroed_memory->allocate(zeroed_memory, image_size(spec, 0),
                                     (void **)&frame.image.planes[0].data, &error) >= 0) {
             frame.image = image_view(spec, frame.image.planes[0].data, 0);
