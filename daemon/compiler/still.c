@@ -47,8 +47,9 @@ static void fill_still(const Table *table, const Plane *plane)
             plane_row(plane, y)[x] = plane_row(image->planes, y)[x / copies];
 }
 
-Table still_table(const Code *code, int line, const ImageSpec *spec)
+Table still_table(const Code *code, int line)
 {
+    const ImageSpec *spec = &code->picture;
     Table table = {
         .life = TABLE_FIXED,
         .row_bytes = spec->width,

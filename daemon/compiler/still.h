@@ -10,8 +10,8 @@ typedef struct Still Still;
 /* Decodes the file to learn its format and size. A failure carries `line`. */
 int still_probe(const char *path, int line, ImageSpec *ret, Error *error);
 
-/* For an `image` step, whose picture is assumed to have this size and format. */
-Table still_table(const Code *code, int line, const ImageSpec *spec);
+/* For an `image` step whose file has been probed. */
+Table still_table(const Code *code, int line);
 
 /* Makes such a table ready to be filled, until still_release(). A file that is broken or has
  * another size gives -ENOEXEC, as code that does not compile does. */

@@ -71,6 +71,10 @@ int config_read_text(const char *path, Bytes *bytes, Error *error);
 int config_parse(const char *path, const char *text, size_t size, const HttpSettings *kept,
                  Config **ret, Error *error);
 
+/* Whether it has an `image` step whose size is not known yet. Its chains are then checked, and can
+ * be planned, only after code_find_files(), or code_keep_versions() and links_update(). */
+bool config_awaits_images(const Config *config);
+
 /* Checks every chain against the pictures that the sources really give. `sources` has one for each
  * camera, without a format where it is not known. That of a camera whose source is a camera follows
  * from the chains, and is not read. */

@@ -176,9 +176,21 @@ static int survey_all(Survey *survey, Error *error)
     return MIN(r, 0);
 }
 
+bool config_awaits_images(const Config *config)
+{
+    for (int i = 0; i < config->n_cameras; i++)
+        FOR_EACH_CODE_STEP (step, &config->cameras[i].chain)
+            if (step->op->code == CODE_PICTURE && !step_code(step)->picture.format)
+                return true;
+    return false;
+}
+
 int sizes_assume(Config *config, Error *error)
 {
     Survey survey = {.config = config};
+
+    if (config_awaits_images(config))
+        return 0;
 
     int r = survey_all(&survey, error);
     for (int i = 0; r >= 0 && i < config->n_cameras; i++) {

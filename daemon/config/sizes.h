@@ -4,5 +4,6 @@
 #include "config/config.h"
 
 /* With the sizes that the config gives, and guesses for the others. Sets each camera's `assumed`
- * and `guessed`. The links must have been checked. */
+ * and `guessed`. The links must have been checked. It puts all this off while the config awaits
+ * images. */
 int sizes_assume(Config *config, Error *error);

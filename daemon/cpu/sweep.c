@@ -71,6 +71,8 @@ void sweep_init(Sweep *sweep, const Plan *plan, int pass, RowKernel *const *kern
     for (int i = n_stages - 1; i >= 0; i--) {
         sweep->tapes[i].buffer = NO_BUFFER;
         sweep->tapes[i].remembers = has_memory(plan, &stages[i]);
+        /* It runs even where nothing reads its result. */
+        sweep->tapes[i].depth = MAX(sweep->tapes[i].depth, sweep->tapes[i].remembers);
         note_use(sweep, stages[i].input, i);
         note_use(sweep, stages[i].base, i);
     }

@@ -9,16 +9,15 @@ static const Option image_options[] = {
     {0},
 };
 
-static int lower_image(Graph *graph, const Step *step, _unused_ Error *error)
+static int lower_image(Graph *graph, const Step *step, Error *error)
 {
     const Options *options = step_values(step);
-    Size size = graph->layout.sizes[step - graph->chain->steps + 1];
-    ImageSpec spec = {.format = options->picture.format ?: &format_bgr3,
-                      .width = size.width,
-                      .height = size.height};
 
-    graph_add_load(graph, graph->first_table + graph->n_tables, &spec);
-    graph->tables[graph->n_tables++] = still_table(options, step->line, &spec);
+    if (!options->picture.format)
+        return error_at(error, step->line, "the image %s has not been read", options->file);
+
+    graph_add_load(graph, graph->first_table + graph->n_tables, &options->picture);
+    graph->tables[graph->n_tables++] = still_table(options, step->line);
     graph->infos[graph->current].hash = hash_text(options->version, options->file);
     return 0;
 }

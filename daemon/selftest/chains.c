@@ -1,7 +1,7 @@
 #include "base/words.h"
 #include "config/source.h"
-#include "selftest/film.h"
 #include "selftest/selftest.h"
+#include "selftest/test-frames.h"
 
 typedef struct Outcome {
     Phrase frames;
@@ -30,7 +30,7 @@ static int try_chain(const Backends *backends, const CameraConfig *camera, Outco
     if (r >= 0)
         r = trial_init(&trial, backends, camera, spec, backend->output_memory, error);
     if (r >= 0 && backends->gpu)
-        r = selftest_compare_film(&trial, &input.image, error);
+        r = selftest_compare_frames(&trial, &input.image, error);
     if (r >= 0 && backends->gpu)
         r = runner_time(&trial.gpu, &input.image, NULL, &outcome->gpu_msec, error);
 
@@ -38,7 +38,7 @@ static int try_chain(const Backends *backends, const CameraConfig *camera, Outco
     if (r >= 0)
         r = image_buffer_ensure(&input, &heap_memory, spec, error);
     if (r >= 0)
-        r = film_draw(&input.image, 0, error);
+        r = test_frame_draw(&input.image, 0, error);
     return r < 0 ? r : runner_time(&trial.cpu, &input.image, NULL, &outcome->cpu_msec, error);
 }
 

@@ -56,7 +56,7 @@ static int try_input(const Backends *backends, const CameraConfig *camera, const
 
     int r = trial_init(&trial, backends, camera, &input->spec, output, error);
     if (r >= 0)
-        r = selftest_compare_film(&trial, input, error);
+        r = selftest_compare_frames(&trial, input, error);
     return r < 0 ? r : runner_time(&trial.gpu, input, &trial.cpu.output.image, ret_msec, error);
 }
 

@@ -1,6 +1,6 @@
 #include "selftest/selftest.h"
 
-#include "selftest/film.h"
+#include "selftest/test-frames.h"
 
 void selftest_judge(Selftest *test, int r, const Error *error)
 {
@@ -13,12 +13,12 @@ void selftest_judge(Selftest *test, int r, const Error *error)
     }
 }
 
-int selftest_compare_film(Trial *trial, const Image *input, Error *error)
+int selftest_compare_frames(Trial *trial, const Image *input, Error *error)
 {
     int r = 0;
 
     for (int i = 0; r >= 0 && i < TRIAL_FRAMES; i++) {
-        r = film_draw(input, i, error);
+        r = test_frame_draw(input, i, error);
         if (r >= 0)
             r = trial_compare(trial, input, error);
     }

@@ -21,7 +21,7 @@ void selftest_capture(Selftest *test, const CameraConfig *camera);
 void selftest_judge(Selftest *test, int r, const Error *error);
 
 /* Runs drawn frames through a trial, by way of `input`. */
-int selftest_compare_film(Trial *trial, const Image *input, Error *error);
+int selftest_compare_frames(Trial *trial, const Image *input, Error *error);
 
 /* A column of the tables: the time, or a dash for 0. */
 void selftest_print_time(double msec);

@@ -104,3 +104,27 @@ def test_no_camera_shows_only_the_edges(example):
 
     result = example("no-camera", "BGR3", [noisy(scene, 2)])
     assert (result[:, 78:82] == 255).all() and not result[:, :74].any() and not result[:, 86:].any()
+
+
+def test_two_colours_finds_both_on_the_floor_and_shows_the_mask_beside_them(example, tmp_path):
+    scene = np.full((720, 1280, 3), 120, np.uint8)
+    red, green, blue = (30, 30, 220), (60, 180, 50), (200, 90, 30)
+    for centre, colour in (
+        ((500, 400), red),
+        ((800, 500), green),
+        ((640, 600), blue),
+        ((640, 90), red),
+    ):
+        cv2.circle(scene, centre, 40, colour, -1)
+
+    results, mask = tmp_path / "results", tmp_path / "mask.png"
+    assert (example("two-colours", "BGR3", [scene], "--results", results) == scene).all()
+    blobs = json.loads(results.read_text())["blobs"]
+    assert sorted((round(blob["cx"]), round(blob["cy"])) for blob in blobs) == [
+        (500, 400),
+        (800, 500),
+    ]
+
+    cv2.imwrite(str(mask), scene[..., 2])
+    both = example("two-colours", "BGR3", [scene], "--camera=both", "--with", mask)
+    assert (both[:, :1280] == scene).all() and (both[:, 1280:] == scene[..., 2:]).all()

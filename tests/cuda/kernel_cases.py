@@ -43,5 +43,24 @@ KERNELS = {
     "adaptive": case("Y16_BE", "RGBF16_PLANAR", step("median", size=5), ADAPTIVE),
     "select": case("BGR3", "BGR3", step("select", low=100, high=140), step("invert")),
     "flip": case("RGBF16_PLANAR", "BA81", step("flip", axis="horizontal"), step("box", size=13)),
+    "joins": case(
+        *("YUYV", "BGR3"),
+        step("gaussian", size=3, name="soft"),
+        {**step("sobel", name="edges"), "from": "source"},
+        *(
+            step("combine", mode=mode, other=("soft", "edges", "source")[number % 3])
+            for number, mode in enumerate(
+                "add subtract divide blend xor absdiff min or and max".split()
+            )
+        ),
+    ),
+    "tile": case(
+        *("BGR3", "BGR3"),
+        step("region", points=[[3, 2], [900, 10], [25, 130]], name="part"),
+        step("erode", size=3),
+        step("gray"),
+        step("rotate", degrees=90, name="tall"),
+        step("tile", pictures=["source", "tall", "part"], columns=2),
+    ),
     "nearest": case("GRAYF32", "Y16_BE", step("resize", width=130, height=47, filter="nearest")),
 }

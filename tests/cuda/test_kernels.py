@@ -13,6 +13,7 @@ from oracle import formats
 from oracle.case import Case, step
 from oracle.cases import FUSING, MASK, MISTAKES, PADDINGS, SWEPT
 from oracle.geometry_cases import halvings
+from oracle.graph_cases import RANDOM_GRAPHS
 
 PRIMITIVE_TABLE = pathlib.Path(__file__).parents[2] / "daemon/compiler/primitive.h"
 # Around the ends of a thread, of a warp with and without its halo, and of a block.
@@ -59,6 +60,13 @@ def test_random_chains(emulator, build, tmp_path):
     cases = [group[-1] for group in FUSING.values() if len(group[0].chain) == 8]
     environment = {**os.environ, **emulator.settings()}
     assert_no_problems(compare(build, tmp_path, cases, env=environment))
+
+
+def test_random_graphs(emulator, build, tmp_path):
+    """Each pass is compiled, which takes a while, so $CAMCHAIN_GRAPHS can ask for more."""
+    groups = list(RANDOM_GRAPHS.values())[: int(os.environ.get("CAMCHAIN_GRAPHS", 3))]
+    environment = {**os.environ, **emulator.settings()}
+    assert_no_problems(compare(build, tmp_path, [case for [case] in groups], env=environment))
 
 
 def test_halving_after_any_lag(emulator, build, tmp_path):

@@ -9,6 +9,8 @@ import re
 import shlex
 import shutil
 
+import cv2
+import numpy as np
 import pytest
 
 from docs.manual import PAGES, Page, page
@@ -87,6 +89,8 @@ def check(build, camchain, tmp_path):
         for name in re.findall(r"[\w-]+\.so\b", text):
             if not (tmp_path / name).is_symlink():
                 (tmp_path / name).symlink_to(build / "tests/docs/stand-in.so")
+        for name in re.findall(r'op = "image";[^}]*file = "([\w-]+\.png)"', text):
+            cv2.imwrite(str(tmp_path / name), np.zeros((48, 64), np.uint8))
         (tmp_path / "a.conf").write_text(INSTALLED.sub("", text), encoding="utf-8")
         result = camchain("check", "-c", "a.conf", cwd=tmp_path)
         return (

@@ -184,7 +184,8 @@ static void check_config(const Config *config)
     REQUIRE(config->n_cameras >= 1 && config->n_cameras <= MAX_CAMERAS);
     for (int i = 0; i < config->n_cameras; i++) {
         REQUIRE(config_find_camera(config, config->cameras[i].name) == &config->cameras[i]);
-        check_camera(&config->cameras[i]);
+        if (!config_awaits_images(config))
+            check_camera(&config->cameras[i]);
     }
 }
 

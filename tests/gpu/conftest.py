@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from oracle.cases import RANDOM, all_cases
+from oracle.cases import RANDOM, RANDOM_GRAPHS, all_cases
 
 EXIT_NO_GPU = 77
 
@@ -11,7 +11,11 @@ EXIT_NO_GPU = 77
 def banded_cases():
     """Large frames cross the GPU in bands. In the flat ones, a chain looks further than a band."""
     sizes = (1920, 1130), (8192, 262)
-    return [group[0].sized(*size) for group in RANDOM.values() for size in sizes]
+    chains = [group[0].sized(*size) for group in RANDOM.values() for size in sizes]
+    sized = "crop", "resize", "rotate", "image", "tile"
+    graphs = [group[0] for group in RANDOM_GRAPHS.values()]
+    graphs = [case for case in graphs if not any(step["op"] in sized for step in case.chain)]
+    return chains + [case.sized(*sizes[0]) for case in graphs]
 
 
 @pytest.fixture(scope="session")

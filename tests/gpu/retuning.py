@@ -15,9 +15,10 @@ def lowered(value):
 
 CHANGES = {
     **dict.fromkeys(("value", "low", "high", "color"), level),
-    **dict.fromkeys(("sigma", "opacity", "gain", "gains", "gamma", "rate"), fraction),
+    **dict.fromkeys(("sigma", "opacity", "gain", "gains", "gamma", "rate", "weight"), fraction),
     **dict.fromkeys(("x", "y", "offset", "black", "white"), lowered),
     **dict.fromkeys(("min_area", "max_count"), lambda count: count // 2 + 1),
+    "points": lambda points: [[x * 7 // 8 + 2, y * 7 // 8 + 1] for x, y in points],
     "shift": lambda bits: bits - 1,
     "axis": {"horizontal": "vertical", "vertical": "horizontal"}.get,
     "map": lambda name: "jet" if name == "hot" else "hot",

@@ -53,7 +53,8 @@ def selection(tool, gpu_cases):
     if tool == "memcheck":
         sweeps = [group for name, group in cases.SIZES.items() if name.endswith("-small")]
         chosen += [case for group in sweeps for case in group[:8] + group[8::3]]
-        chosen += cases.MISTAKES["wrong-pitch"]
+        chosen += cases.MISTAKES["wrong-pitch"] + cases.GRAPH_STEPS["tile"]
+        chosen += cases.GRAPH_STEPS["region"][:8]
         chosen += [
             case for case in small if len(case.chain) == 1 and case.chain[0]["op"] in GEOMETRY
         ]

@@ -1,10 +1,10 @@
 """One run of a chain, and the files that describe it to camchain."""
 
 import dataclasses
-import functools
 import json
 import zlib
 
+import cv2
 import numpy as np
 
 from oracle import formats, geometry, pictures
@@ -66,7 +66,7 @@ class Case:
 
     @property
     def output_size(self):
-        return functools.reduce(geometry.size_after, self.chain, (self.width, self.height))
+        return geometry.final_size(self.chain, (self.width, self.height))
 
     @property
     def pixels(self):
@@ -100,6 +100,8 @@ class Case:
 
     def write_config(self, path, input_path, *others):
         """A camera for this case and each other one, all playing the frames at `input_path`."""
+        for name in (step["file"] for step in self.chain if step["op"] == "image"):
+            cv2.imwrite(str(path.with_name(name)), pictures.still(name))
         cases = enumerate((self, *others))
         cameras = [case.camera_text(f"camera{index}", input_path) for index, case in cases]
         path.write_text(f"threads = {self.threads};\ncameras = (\n" + ",\n".join(cameras) + "\n);")

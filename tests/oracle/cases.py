@@ -8,6 +8,7 @@ import itertools
 from oracle import format_cases, formats, geometry_cases, pictures, random_chains as draws
 from oracle.case import Case, on_pictures, step, variants
 from oracle.geometry import lens
+from oracle.graph_cases import GRAPH_STEPS, RANDOM_GRAPHS
 from oracle.model import COLORMAPS, MORPHOLOGY, THRESHOLD_MODES
 from oracle.select_cases import SELECT, SELECT_LARGE
 
@@ -350,5 +351,6 @@ UNMODELLED = {
 def all_cases(max_pixels=None):
     tables = STEPS, FORMAT_PAIRS, EXHAUSTIVE, SIZES, RUNS, RANDOM, PHOTOS, MISTAKES
     tables += DEVELOP, UNMODELLED, {**SELECT, "large": SELECT_LARGE}
+    tables += GRAPH_STEPS, RANDOM_GRAPHS
     cases = [case for table in tables for group in table.values() for case in group]
     return [case for case in cases if max_pixels is None or case.pixels <= max_pixels]

@@ -30,6 +30,21 @@ def size_after(size, step):
     return size[::-1] if step.get("degrees") in (90, 270) else size
 
 
+def final_size(chain, size):
+    named = {"source": size}
+    for step in chain:
+        if step["op"] == "tile":
+            count = len(step["pictures"])
+            (width, height), columns = named[step["pictures"][0]], step.get("columns", count)
+            size = width * columns, height * -(-count // columns)
+        elif step["op"] == "image":
+            size = tuple(map(int, step["file"].split("-")[:2]))
+        else:
+            size = size_after(named[step["from"]] if "from" in step else size, step)
+        named[step.get("name")] = size
+    return size
+
+
 def refit_step(step, old, new, unit):
     if step["op"] == "undistort":
         return {**step, "camera_matrix": camera_matrix(*new)}

@@ -5,7 +5,7 @@ import copy
 import cv2
 import numpy as np
 
-from oracle import formats, raw
+from oracle import formats, pictures, raw
 from oracle.bounds import ANYTHING, between, rounded
 
 BORDER = {"borderType": cv2.BORDER_REPLICATE}
@@ -32,6 +32,17 @@ COLORMAPS = {
     "hot": cv2.COLORMAP_HOT,
 }
 GEOMETRY = ("crop", "flip", "rotate", "resize", "undistort")
+COMBINATIONS = {
+    "and": cv2.bitwise_and,
+    "or": cv2.bitwise_or,
+    "xor": cv2.bitwise_xor,
+    "add": cv2.add,
+    "subtract": cv2.subtract,
+    "absdiff": cv2.absdiff,
+    "min": cv2.min,
+    "max": cv2.max,
+    "divide": lambda first, second: cv2.divide(first, second, scale=255),
+}
 GLYPH_WIDTH, GLYPH_HEIGHT = 6, 9
 
 
@@ -61,6 +72,24 @@ def paint_for(picture, color):
     return pixel if is_colour(picture) else cv2.cvtColor(pixel, cv2.COLOR_BGR2GRAY)
 
 
+def polygon_mask(picture, points):
+    mask = np.zeros(picture.shape[:2], np.uint8)
+    return cv2.fillPoly(mask, [np.array(points, np.int32)], 255) != 0
+
+
+def letterbox(picture, width, height):
+    """With how far each pixel may be from it."""
+    scale = min(width / picture.shape[1], height / picture.shape[0])
+    across, down = (max(int(side * scale + 0.5), 1) for side in picture.shape[1::-1])
+    method = cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    cell, tolerance = np.zeros((2, height, width, *picture.shape[2:]), np.uint8)
+    left, top = (width - across) // 2, (height - down) // 2
+    area = np.s_[top : top + down, left : left + across]
+    cell[area] = cv2.resize(picture, (across, down), interpolation=method)
+    tolerance[area] = (down, across) != picture.shape[:2]
+    return cell, tolerance
+
+
 def is_lively(picture):
     """Whether a picture has enough in it to show a fault: a flat one agrees with anything."""
     samples = picture[:, :, 1] if is_colour(picture) else picture
@@ -80,10 +109,13 @@ class Model:
         self.case, self.planes, self.backgrounds = case, planes, backgrounds
         self.picture = self.default_base = None
         self.named = {}
+        # For each name and "source": the picture, and the default base of its branch.
+        self.branches = {}
         # For each name: which of its pixels each present one is; None once they are resampled.
         self.origins = {}
         self.mixes_places = False
         self.n_steps = 0
+        self.is_source = True
 
     def expect_camera(self):
         case = self.case
@@ -98,9 +130,17 @@ class Model:
 
     def start(self, picture):
         self.picture = self.default_base = picture
+        self.branches["source"] = picture, picture
+
+    def take(self, name):
+        """It knows nothing of privacy patches, which tests/cli/test_branch_privacy.py covers."""
+        self.picture, self.default_base = self.branches[name]
+        self.is_source = name == "source"
 
     def expect_step(self, step):
-        settings = {key: value for key, value in step.items() if key not in ("op", "name")}
+        if "from" in step:
+            self.take(step["from"])
+        settings = {key: value for key, value in step.items() if key not in ("op", "name", "from")}
         if step["op"] in MORPHOLOGY:
             return self.morphology(MORPHOLOGY[step["op"]], **settings)
         return getattr(self, step["op"])(**settings)
@@ -108,6 +148,9 @@ class Model:
     def advance(self, step, picture):
         if step["op"] == "motion":
             self.learn_background(step.get("rate", 0.05))
+        if step["op"] in ("tile", "image"):
+            self.default_base = picture
+            self.origins = dict.fromkeys(self.origins)
         if step["op"] in GEOMETRY:
             self.default_base = picture
             self.origins = {name: self.move(step, origin) for name, origin in self.origins.items()}
@@ -118,7 +161,9 @@ class Model:
             self.patch_bases(step)
         self.picture = picture
         self.n_steps += 1
+        self.is_source = False
         if "name" in step:
+            self.branches[step["name"]] = picture, self.default_base
             self.named[step["name"]] = picture
             self.origins[step["name"]] = number_pixels(picture)
 
@@ -127,7 +172,7 @@ class Model:
             return None
         mover = copy.copy(self)
         mover.picture = origin
-        return mover.expect_step(step)[0]
+        return None if "from" in step else mover.expect_step(step)[0]
 
     def patch_bases(self, step):
         area = np.s_[step["y"] :, step["x"] :], np.s_[: step["height"], : step["width"]]
@@ -163,7 +208,7 @@ class Model:
         return [self.grey()]
 
     def grey(self):
-        if self.case.format in formats.YUV_FORMATS and not self.n_steps:
+        if self.case.format in formats.YUV_FORMATS and self.is_source:
             levels = np.arange(256)
             if self.case.range == "limited":
                 levels = np.clip(np.rint((levels - 16) * 255 / 219), 0, 255)
@@ -280,10 +325,39 @@ class Model:
     def select(self, low=1, high=255, max_count=1000):
         return self.picture, 0
 
-    def fill(self, x, y, width, height, color=(0, 0, 0), private=True):
+    def fill(self, x=0, y=0, width=0, height=0, points=None, color=(0, 0, 0), private=True):
         picture = self.picture.copy()
-        picture[y : y + height, x : x + width] = paint_for(self.picture, color)
+        area = polygon_mask(picture, points) if points else np.s_[y : y + height, x : x + width]
+        picture[area] = paint_for(self.picture, color)[0]
         return picture, 0
+
+    def region(self, points, invert=False):
+        picture = self.picture.copy()
+        picture[polygon_mask(picture, points) == invert] = 0
+        return picture, 0
+
+    def combine(self, mode, other, weight=0.5):
+        first, second = self.picture, self.branches[other][0]
+        if is_colour(first) or is_colour(second):
+            first, second = as_colour(first), as_colour(second)
+        if mode == "blend":
+            return cv2.addWeighted(first, 1 - weight, second, weight, 0), 1
+        return COMBINATIONS[mode](first, second), 0
+
+    def image(self, file):
+        return pictures.still(file), 0
+
+    def tile(self, pictures, columns=None):
+        shown = [self.branches[name][0] for name in pictures]
+        if any(map(is_colour, shown)):
+            shown = [*map(as_colour, shown)]
+        columns = columns or len(shown)
+        shown += [np.zeros_like(shown[0])] * (-len(shown) % columns)
+        cells = [letterbox(picture, *shown[0].shape[1::-1]) for picture in shown]
+        return tuple(
+            cv2.vconcat([cv2.hconcat(part[n : n + columns]) for n in range(0, len(part), columns)])
+            for part in zip(*cells)
+        )
 
     def text(self, text, x, y, scale, color=None):
         """Only that it stays in its box, with the outline. test_text.py looks inside."""

@@ -111,3 +111,10 @@ def frame(picture, format, width, height, rng):
     photo = cv2.imread(picture, cv2.IMREAD_COLOR)
     assert photo is not None, f"OpenCV cannot read {picture}"
     return formats.from_bgr(format, cv2.resize(photo, (width, height)))
+
+
+def still(name):
+    """The picture of an `image` step. Its file is named WIDTH-HEIGHT-CHANNELS.png."""
+    width, height, channels = map(int, name.split(".")[0].split("-"))
+    coarse = np.random.default_rng(width).integers(0, 256, (9, 13, channels), np.uint8)
+    return cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)

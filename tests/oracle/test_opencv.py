@@ -76,11 +76,17 @@ def test_random_chain(judge, group):
         judge.check(case)
 
 
+@each({**cases.GRAPH_STEPS, **cases.RANDOM_GRAPHS})
+def test_graph(agree, group):
+    agree(group)
+
+
 def test_random_chains_use_every_op_and_span_passes(camchain, tmp_path):
     grown = [group[0] for group in cases.RANDOM.values()]
     tested = {step["op"] for case in cases.all_cases() for step in case.chain}
     # A random chain is judged by its picture, which `select` leaves as it is.
-    assert {step["op"] for case in grown for step in case.chain} == tested - {"select"}
+    graphs = [group[0] for group in cases.RANDOM_GRAPHS.values()]
+    assert {step["op"] for case in grown + graphs for step in case.chain} == tested - {"select"}
 
     longest = max(grown, key=lambda case: len(case.chain))
     assert sum("base" in step for step in longest.chain) >= 4

@@ -4,4 +4,4 @@
 #include "media/image.h"
 
 /* Draws the frame with this number, which is the same on every call. */
-int film_draw(const Image *image, int number, Error *error);
+int test_frame_draw(const Image *image, int number, Error *error);

@@ -1,4 +1,4 @@
-#include "selftest/film.h"
+#include "selftest/test-frames.h"
 
 #include "cpu/cpu.h"
 #include "source/scene.h"
@@ -16,7 +16,7 @@ static void add_noise(const ImageBuffer *frame, uint32_t state)
     }
 }
 
-int film_draw(const Image *image, int number, Error *error)
+int test_frame_draw(const Image *image, int number, Error *error)
 {
     const Scene *scene = &scenes[PATTERN_BALLS];
     ImageSpec drawn = {
