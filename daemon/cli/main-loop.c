@@ -18,21 +18,11 @@
 /* Signals that wait for an answer. Any more get none, and their senders time out. */
 #define MAX_HANGUPS 16
 
-/* Why the file is to be read, from the weakest reason up. */
-typedef enum ReloadCause {
-    RELOAD_NONE,
-    RELOAD_RETRY,
-    RELOAD_SAVED,
-    RELOAD_SIGNAL,
-} ReloadCause;
-
 typedef struct Service {
     Manager manager;
     Server *server;
     unsigned n_reloads;
 
-    /* One change runs at a time, so a reload may have to wait. */
-    ReloadCause due, running;
     bool retries;   /* the file was refused for a cause that may pass */
     Error reported; /* the refusal that was last logged */
     struct signalfd_siginfo hangups[MAX_HANGUPS];
@@ -46,6 +36,7 @@ typedef struct Service {
 
 static void update_status(Service *service)
 {
+    Phrase hung = jobs_describe_hung(&service->manager.jobs);
     char status[STATUS_SIZE] = "";
 
     FILE *file = fmemopen(status, sizeof(status) - 1, "w");
@@ -54,6 +45,8 @@ static void update_status(Service *service)
 
     if (manager_rejection(&service->manager)[0])
         fprintf(file, "config rejected: %s | ", manager_rejection(&service->manager));
+    if (hung.text[0])
+        fprintf(file, "%s | ", hung.text);
     backend_selector_describe(&service->manager.selector, file);
     camera_list_describe(&service->manager.cameras, file);
     server_describe(service->server, file);
@@ -61,24 +54,13 @@ static void update_status(Service *service)
     notify_status(&service->notifier, status);
 }
 
-static void request_reload(Service *service, ReloadCause cause)
+static void on_reload_begins(void *userdata, ReloadCause cause)
 {
-    service->due = MAX(service->due, cause);
-    if (service->manager.changing || service->due == RELOAD_NONE)
-        return;
-
-    service->running = service->due;
-    service->due = RELOAD_NONE;
-    if (service->running != RELOAD_SIGNAL && manager_skip_reload(&service->manager)) {
-        service->retries = false;
-        update_status(service);
-        return;
-    }
+    Service *service = userdata;
 
     service->n_answerable = service->n_hangups;
-    if (service->running != RELOAD_RETRY)
+    if (cause != RELOAD_RETRY)
         notify_reloading();
-    manager_reload(&service->manager);
 }
 
 static bool may_pass(int code)
@@ -103,15 +85,17 @@ static void answer_hangups(Service *service)
     service->n_answerable = 0;
 }
 
-static void end_reload(Service *service, int result)
+static void on_reload_ended(void *userdata, ReloadCause cause, int result)
 {
+    Service *service = userdata;
     const Error *rejected = &service->manager.rejected;
-    bool is_retry = service->running == RELOAD_RETRY;
+    bool is_retry = cause == RELOAD_RETRY;
 
+    server_end_reload(service->server);
     service->retries = may_pass(result);
-    if (result >= 0)
+    if (result == 0)
         log_info("reloaded %s (reload %u)", service->manager.path, ++service->n_reloads);
-    else if (!is_retry || strcmp(rejected->message, service->reported.message) != 0)
+    else if (result < 0 && (!is_retry || strcmp(rejected->message, service->reported.message) != 0))
         log_error("%s (the running config stays)%s", rejected->message,
                   service->retries ? " (will keep trying)" : "");
     service->reported = *rejected;
@@ -122,14 +106,11 @@ static void end_reload(Service *service, int result)
     answer_hangups(service);
 }
 
-static void on_change_ended(void *userdata, ChangeKind kind, int result, const Error *error)
+static void on_change_ended(void *userdata, void *owner, int result, const Error *error)
 {
     Service *service = userdata;
 
-    server_end_change(service->server, result, error);
-    if (kind == CHANGE_RELOAD)
-        end_reload(service, result);
-    request_reload(service, RELOAD_NONE);
+    server_end_change(service->server, owner, result, error);
 }
 
 static int on_reserve(void *userdata, const Config *next, Error *error)
@@ -145,14 +126,6 @@ static void on_users_changed(void *userdata)
 
     server_follow_config(service->server);
     update_status(service);
-    /* The config may have been refused for the sake of that file. */
-    if (service->manager.rejected.message[0])
-        request_reload(service, RELOAD_RETRY);
-}
-
-static void on_config_saved(void *userdata)
-{
-    request_reload(userdata, RELOAD_SAVED);
 }
 
 static int on_hangup(_unused_ sd_event_source *source, const struct signalfd_siginfo *info,
@@ -162,7 +135,7 @@ static int on_hangup(_unused_ sd_event_source *source, const struct signalfd_sig
 
     if (service->n_hangups < MAX_HANGUPS)
         service->hangups[service->n_hangups++] = *info;
-    request_reload(service, RELOAD_SIGNAL);
+    manager_reload(&service->manager, RELOAD_SIGNAL);
     return 0;
 }
 
@@ -181,8 +154,8 @@ static int on_tick(sd_event_source *source, _unused_ uint64_t usec, void *userda
     notify_alive(&service->notifier, &service->manager.cameras);
     manager_tick(&service->manager);
     server_tick(service->server);
-    if (service->retries && !service->manager.changing)
-        request_reload(service, RELOAD_RETRY);
+    if (service->retries && !service->manager.reload)
+        manager_reload(&service->manager, RELOAD_RETRY);
     update_status(service);
     sd_event_source_set_time(source, to_usec(now_nsec() + interval));
     return sd_event_source_set_enabled(source, SD_EVENT_ONESHOT);
@@ -210,9 +183,6 @@ static int prepare_loop(Service *service)
     if (r >= 0)
         r = sd_event_add_time(service->event, &service->tick, CLOCK_MONOTONIC, 0, 1000, on_tick,
                               service);
-    if (r >= 0)
-        r = file_watch_new(service->event, service->manager.path, on_config_saved, service,
-                           &service->manager.watch);
     return r;
 }
 
@@ -223,7 +193,8 @@ static int serve(Service *service, Error *error)
         return error_set_errno(error, r, "cannot set up the main loop");
 
     service->manager.event = service->event;
-    service->manager.hooks = (ManagerHooks){on_reserve, on_change_ended, on_users_changed, service};
+    service->manager.hooks = (ManagerHooks){on_reserve,      on_reload_begins, on_reload_ended,
+                                            on_change_ended, on_users_changed, service};
     r = manager_start(&service->manager, error);
     if (r >= 0)
         r = server_new(&service->manager, &service->server, error);

@@ -1,4 +1,4 @@
-/* The daemon: a worker for each camera, kept in step with the config file, until SIGTERM or SIGINT.
+/* The daemon: a thread for each camera, kept in step with the config file, until SIGTERM or SIGINT.
  */
 #pragma once
 

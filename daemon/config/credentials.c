@@ -83,20 +83,22 @@ static int read_text(const char *path, Bytes *bytes, char **ret, Error *error)
     return 0;
 }
 
-static bool names_user(const char *line, const Credential *credential)
+/* The most that a wrong line leaves this user: it must be a word, and their exact secret. */
+static Role role_left(const char *line, const Credential *credential)
 {
-    size_t length = strcspn(credential->secret, ":");
+    size_t length = 0;
 
-    for (const char *word = line; *word; word += strspn(word, BLANKS)) {
-        if (strncmp(word, credential->secret, length) == 0 && strchr(":" BLANKS, word[length]))
-            return true;
-        word += strcspn(word, BLANKS);
-    }
-    return false;
+    while (isalpha((unsigned char)line[length]))
+        length++;
+
+    size_t gap = strspn(line + length, BLANKS);
+    if (length == 0 || gap == 0 || strcmp(line + length + gap, credential->secret) != 0)
+        return ROLE_NONE;
+    return strcasecmp(phrase("%.*s", (int)length, line).text, "view") == 0 ? ROLE_VIEW : ROLE_TUNE;
 }
 
-/* Goes on after a wrong line, and marks the users of `known` that such a line names. */
-static int read_users(const char *path, Access *access, const Access *known, bool *named,
+/* Goes on after a wrong line, and notes what such lines leave each user of `known`. */
+static int read_users(const char *path, Access *access, const Access *known, Role *left,
                       Error *error)
 {
     _cleanup_(bytes_done) Bytes bytes = {0};
@@ -109,7 +111,7 @@ static int read_users(const char *path, Access *access, const Access *known, boo
         if (fault && r >= 0)
             r = error_set(error, -EINVAL, "%s, line %d: %s", path, number, fault);
         for (int i = 0; fault && known && i < known->n_credentials; i++)
-            named[i] |= names_user(line, &known->credentials[i]);
+            left[i] = MAX(left[i], role_left(line, &known->credentials[i]));
     }
     if (r >= 0 && access->n_credentials == 0)
         return error_set(error, -EINVAL, "%s names no user; add a line " LINE_FORM, path);
@@ -131,15 +133,14 @@ static Role find_role(const Access *access, const char *secret)
 
 int credentials_refresh(const char *path, Access *access, Error *error)
 {
-    bool named[MAX_CREDENTIALS] = {false};
+    Role left[MAX_CREDENTIALS] = {ROLE_NONE};
     Access listed = {0}, kept = {0};
 
-    int r = read_users(path, &listed, access, named, error);
+    int r = read_users(path, &listed, access, left, error);
     for (int i = 0; r < 0 && i < access->n_credentials; i++) {
         Credential user = access->credentials[i];
 
-        if (!named[i])
-            user.role = MIN(user.role, find_role(&listed, user.secret));
+        user.role = MIN(user.role, MAX(left[i], find_role(&listed, user.secret)));
         if (user.role != ROLE_NONE)
             kept.credentials[kept.n_credentials++] = user;
     }

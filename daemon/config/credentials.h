@@ -8,5 +8,5 @@
 int credentials_read(const char *path, Access *access, Error *error);
 
 /* Replaces the users in `access`. After a failure no user has been added, and only those stay whom
- * the file still has with their password, or on a line that is wrong. */
+ * the file still has with their password, after a role that may be misspelt. */
 int credentials_refresh(const char *path, Access *access, Error *error);

@@ -1,16 +1,29 @@
 #include "http/changes.h"
 
+#include "base/clock.h"
+
+/* More than a camera gets for a trial, so only a file or a back end that hangs uses it up. */
+#define PATIENCE_SEC 15
+
 void changes_await_result(Changes *changes, Request *request)
 {
+    request->next_waiting = changes->running;
     changes->running = request;
     MHD_suspend_connection(request->connection);
 }
 
-void changes_await_turn(Changes *changes, Request *request)
+int changes_await_turn(Changes *changes, Request *request, Error *error)
 {
+    if (!request->turn_deadline)
+        request->turn_deadline = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
+    if (now_nsec() >= request->turn_deadline)
+        return error_set(error, -ETIMEDOUT, "an earlier change or reload has not ended in %d s",
+                         PATIENCE_SEC);
+
     request->next_waiting = changes->waiting;
     changes->waiting = request;
     MHD_suspend_connection(request->connection);
+    return 0;
 }
 
 static void resume(Changes *changes, const Request *request)
@@ -19,17 +32,40 @@ static void resume(Changes *changes, const Request *request)
     MHD_resume_connection(request->connection);
 }
 
-void changes_end(Changes *changes, int result, const Error *error)
+static void set_result(Request *request, int result, const Error *error)
 {
-    Request *request = TAKE_PTR(changes->running);
+    request->change_ended = true;
+    request->change_result = result;
+    if (result < 0)
+        request->change_error = *error;
+}
 
-    if (request) {
-        request->change_ended = true;
-        request->change_result = result;
-        if (result < 0)
-            request->change_error = *error;
+void changes_end(Changes *changes, Request *request, int result, const Error *error)
+{
+    Request **link = &changes->running;
+
+    while (*link != request)
+        link = &(*link)->next_waiting;
+    *link = request->next_waiting;
+    set_result(request, result, error);
+    resume(changes, request);
+}
+
+void changes_retry(Changes *changes)
+{
+    for (Request *request = TAKE_PTR(changes->waiting); request; request = request->next_waiting)
         resume(changes, request);
+}
+
+void changes_cancel_all(Changes *changes)
+{
+    static const Error restart = {.message = "the server restarts"};
+
+    while (changes->running) {
+        manager_cancel(changes->running->manager, changes->running);
+        changes_end(changes, changes->running, -ECANCELED, &restart);
     }
-    for (request = TAKE_PTR(changes->waiting); request; request = request->next_waiting)
-        resume(changes, request);
+    for (Request *request = changes->waiting; request; request = request->next_waiting)
+        set_result(request, -ECANCELED, &restart);
+    changes_retry(changes);
 }

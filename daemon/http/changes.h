@@ -1,5 +1,5 @@
-/* Requests that change the config. One change runs at a time, and may have to wait for a camera, so
- * its request is suspended meanwhile, as are those that come after it. */
+/* Requests that change the config. A change may have to wait for a camera, for a file, or for
+ * another change, so its request is suspended meanwhile. */
 #pragma once
 
 #include "http/request.h"
@@ -10,11 +10,17 @@ struct Changes {
     bool resumed; /* as that of Viewers */
 };
 
-/* Suspends the request until its own change has ended, and then gives it the result. */
+/* Suspends the request until the change that it owns has ended. */
 void changes_await_result(Changes *changes, Request *request);
 
-/* Suspends the request until the change that is under way has ended. */
-void changes_await_turn(Changes *changes, Request *request);
+/* Suspends the request until changes_retry(). Fails once it has waited too long in all. */
+int changes_await_turn(Changes *changes, Request *request, Error *error);
 
-/* Resumes every request. `error` is read where `result` is negative. */
-void changes_end(Changes *changes, int result, const Error *error);
+/* Resumes a request with the result of its change. `error` is read where `result` is negative. */
+void changes_end(Changes *changes, Request *request, int result, const Error *error);
+
+/* Resumes the requests that wait for their turn. */
+void changes_retry(Changes *changes);
+
+/* Undoes every running change, and resumes every request with a failure. */
+void changes_cancel_all(Changes *changes);

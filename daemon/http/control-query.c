@@ -3,28 +3,30 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/task.h"
 #include "http/controls.h"
 
 /* libmicrohttpd neither times a suspended connection out nor sees its client leave. */
 #define PATIENCE_SEC 10
 
 struct ControlQuery {
-    ControlQueries *owner;
+    ControlQueries *owner; /* NULL once that is gone */
     ControlQuery *next;
     char device[PATH_MAX];
+    QueryKind kind;
     int64_t deadline;
-    Task task;
-    sd_event_source *ended;
     Request *askers;
-    json_t *controls; /* the task's, while that runs */
+    json_t *controls; /* the job's, while that runs */
 };
 
 static int ask_device(void *userdata, _unused_ Error *error)
 {
     ControlQuery *query = userdata;
 
-    query->controls = controls_json(query->device);
+    if (access(query->device, R_OK | W_OK) < 0)
+        query->controls = json_null();
+    else
+        query->controls =
+            query->kind == QUERY_CONTROLS ? controls_json(query->device) : json_array();
     return 0;
 }
 
@@ -37,63 +39,50 @@ static void resume_askers(ControlQuery *query, json_t *controls)
     }
 }
 
-static void finish(ControlQuery *query)
+static void on_answered(void *userdata, _unused_ int result, _unused_ Error *error)
 {
-    ControlQuery **link = &query->owner->first;
-    Error none;
+    _cleanup_free_ ControlQuery *query = userdata;
 
-    while (*link != query)
-        link = &(*link)->next;
-    *link = query->next;
+    if (query->owner) {
+        ControlQuery **link = &query->owner->first;
 
-    sd_event_source_unref(query->ended);
-    task_finish(&query->task, &none);
-    resume_askers(query, query->controls);
+        while (*link != query)
+            link = &(*link)->next;
+        *link = query->next;
+        resume_askers(query, query->controls);
+    }
     json_decref(query->controls);
-    free(query);
-}
-
-static int on_ended(_unused_ sd_event_source *source, _unused_ int fd, _unused_ uint32_t events,
-                    void *userdata)
-{
-    finish(userdata);
-    return 0;
 }
 
 /* Returns NULL on failure. */
-static ControlQuery *find_or_start(ControlQueries *queries, const char *device, Error *error)
+static ControlQuery *find_or_start(ControlQueries *queries, const char *device, QueryKind kind,
+                                   Error *error)
 {
     for (ControlQuery *query = queries->first; query; query = query->next)
-        if (strcmp(query->device, device) == 0)
+        if (query->kind == kind && strcmp(query->device, device) == 0)
             return query;
 
-    ControlQuery *query = malloc(sizeof(*query));
+    _cleanup_free_ ControlQuery *query = malloc(sizeof(*query));
     if (!query) {
         error_oom(error);
         return NULL;
     }
     *query = (ControlQuery){.owner = queries,
                             .next = queries->first,
+                            .kind = kind,
                             .deadline = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC};
     snprintf(query->device, sizeof(query->device), "%s", device);
-    queries->first = query;
 
-    int r = task_start(&query->task, ask_device, query, error);
-    if (r >= 0) {
-        r = sd_event_add_io(queries->event, &query->ended, task_fd(&query->task), EPOLLIN, on_ended,
-                            query);
-        if (r >= 0)
-            return query;
-        error_set_errno(error, r, "cannot wait for the camera");
-    }
-    finish(query);
-    return NULL;
+    if (job_start(queries->jobs, phrase("asking %s for its controls", device).text, ask_device,
+                  on_answered, query, error) < 0)
+        return NULL;
+    return queries->first = TAKE_PTR(query);
 }
 
-int control_queries_join(ControlQueries *queries, const char *device, Request *request,
-                         Error *error)
+int control_queries_join(ControlQueries *queries, const char *device, QueryKind kind,
+                         Request *request, Error *error)
 {
-    ControlQuery *query = find_or_start(queries, device, error);
+    ControlQuery *query = find_or_start(queries, device, kind, error);
     if (!query)
         return -EAGAIN;
     if (now_nsec() >= query->deadline)
@@ -121,8 +110,6 @@ void control_queries_dismiss_all(ControlQueries *queries)
 
 void control_queries_done(ControlQueries *queries)
 {
-    for (ControlQuery *next, *query = queries->first; query; query = next) {
-        next = query->next;
-        finish(query);
-    }
+    for (ControlQuery *query = TAKE_PTR(queries->first); query; query = query->next)
+        query->owner = NULL;
 }

@@ -60,7 +60,8 @@ static void add_parameters(json_t *json, const Chain *chain, const Step *step)
 
 static json_t *step_json(const Chain *chain, const Step *step)
 {
-    json_t *json = json_pack("{ss so}", "op", step->op->name, "name", json_text(step->name));
+    json_t *json = json_pack("{ss ss so}", "id", phrase(STEP_ID_FORMAT, step->id).text, "op",
+                             step->op->name, "name", json_text(step->name));
 
     if (step->from[0])
         json_object_set_new(json, "from", json_string(step->from));
@@ -210,16 +211,18 @@ MhdResult get_status(Request *request)
 {
     const Manager *manager = request->manager;
     bool tunes = request->role == ROLE_TUNE;
+    Phrase hung = jobs_describe_hung(&manager->jobs);
 
     // clang-format off
-    return reply_json(request, MHD_HTTP_OK, json_pack("{ss so ss sb sb sb so}",
+    return reply_json(request, MHD_HTTP_OK, json_pack("{ss so ss sb sb sb so so}",
         "version", CAMCHAIN_VERSION,
         "backend", backend_json(manager->selector.backend),
         "role", tunes ? "tune" : "view",
         "can_log_in", !tunes && guard_has_role(&manager->saved->http.access, ROLE_TUNE),
         "unsaved", manager->tuned != NULL,
         "superseded", manager->superseded,
-        /* The message quotes from the file, which is not a mere viewer's to read. */
+        /* The messages quote from the file, which is not a mere viewer's to read. */
+        "hanging", json_text(tunes || !hung.text[0] ? hung.text : "the log says what hangs"),
         "rejected", json_text(tunes || !manager_rejection(manager)[0]
                                   ? manager_rejection(manager) : "the log says what is wrong")));
     // clang-format on
@@ -286,11 +289,11 @@ MhdResult get_controls(Request *request)
     const SourceSettings *source = &request->camera->source;
     Error error;
 
-    if (request->controls)
+    if (json_is_array(request->controls))
         return reply_json(request, MHD_HTTP_OK, TAKE_PTR(request->controls));
-    if (source->kind != SOURCE_DEVICE)
+    if (request->controls || source->kind != SOURCE_DEVICE)
         return reply_json(request, MHD_HTTP_OK, json_array());
-    if (control_queries_join(request->queries, source->device, request, &error) < 0)
+    if (control_queries_join(request->queries, source->device, QUERY_CONTROLS, request, &error) < 0)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error.message);
     return MHD_YES;
 }

@@ -43,7 +43,8 @@ typedef struct Request {
     /* What a suspended request waits with. */
     Viewer *viewer;
     struct Request *next_waiting;
-    json_t *controls;
+    json_t *controls; /* JSON's null for a device that is away */
+    int64_t turn_deadline;
     bool change_ended;
     int change_result;
     Error change_error;

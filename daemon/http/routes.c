@@ -129,6 +129,16 @@ int parse_step_index(const CameraConfig *camera, const char *text, Error *error)
 
     if (digits > 0 && text[digits] == '\0' && index < camera->chain.n_steps)
         return (int)index;
+    for (int i = 0; i < camera->chain.n_steps; i++)
+        if (strcmp(text, phrase(STEP_ID_FORMAT, camera->chain.steps[i].id).text) == 0)
+            return i;
+    for (int i = 0; text[0] && i < camera->chain.n_steps; i++)
+        if (strcmp(text, camera->chain.steps[i].name) == 0)
+            return i;
+
+    if (text[0] == '@')
+        return error_set(error, -ENOENT, "%s has no step \"%.40s\"; a reload may have removed it",
+                         camera->name, text);
     return error_set(error, -ENOENT, "%s has no step \"%.40s\"; it has %d, counted from 0",
                      camera->name, text, camera->chain.n_steps);
 }

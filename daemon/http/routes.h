@@ -12,5 +12,8 @@ Handler get_status, get_cameras, get_camera, get_controls, get_ops;
 Handler patch_step, patch_controls, post_save, post_revert;
 Handler get_metrics, get_health;
 
-/* Reads a step's index, which fills all of `text`. */
+#define STEP_ID_FORMAT "@%d"
+
+/* Returns the index of the step that `text` gives by its index, its id or its name, in that order.
+ * Fails with -ENOENT. */
 int parse_step_index(const CameraConfig *camera, const char *text, Error *error);

@@ -153,7 +153,7 @@ static void stop(Server *server)
     /* The daemon cannot stop with a connection suspended. */
     viewers_dismiss_all(&server->viewers);
     control_queries_dismiss_all(&server->queries);
-    changes_end(&server->changes, -ECANCELED, &(Error){.message = "the server restarts"});
+    changes_cancel_all(&server->changes);
     if (server->daemon)
         MHD_stop_daemon(TAKE_PTR(server->daemon));
     viewers_done(&server->viewers);
@@ -280,10 +280,17 @@ void server_follow_config(Server *server)
     keep_listening(server);
 }
 
-void server_end_change(Server *server, int result, const Error *error)
+void server_end_change(Server *server, void *owner, int result, const Error *error)
 {
-    changes_end(&server->changes, result, error);
+    if (owner)
+        changes_end(&server->changes, owner, result, error);
     server_follow_config(server);
+    changes_retry(&server->changes);
+}
+
+void server_end_reload(Server *server)
+{
+    server_end_change(server, NULL, 0, NULL);
     listener_close(&server->reserved);
 }
 
@@ -292,6 +299,7 @@ void server_tick(Server *server)
     keep_listening(server);
     peers_tick(&server->peers);
     control_queries_tick(&server->queries);
+    changes_retry(&server->changes);
 
     /* Out of descriptors, libmicrohttpd stops listening. It starts again only in the run after the
      * one that closes a connection, and does not ask for that run. */
@@ -313,7 +321,7 @@ int server_new(Manager *manager, Server **ret, Error *error)
 
     server->manager = server->viewers.manager = manager;
     server->listener.fd = server->reserved.fd = -1;
-    server->queries.event = manager->event;
+    server->queries.jobs = &manager->jobs;
     server_follow_config(server);
     *ret = server;
     return 0;

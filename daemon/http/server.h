@@ -18,9 +18,12 @@ int server_reserve(Server *server, const Config *next, Error *error);
 /* Connections stay unless the address or the rules for access have changed. */
 void server_follow_config(Server *server);
 
-/* The same after a change. It also answers the requests that wait for that, and gives up an address
- * that was reserved in vain. */
-void server_end_change(Server *server, int result, const Error *error);
+/* The same after a change. It also answers `owner`, unless that is NULL, and resumes the requests
+ * that wait for their turn. */
+void server_end_change(Server *server, void *owner, int result, const Error *error);
+
+/* The same after a reload. It gives up an address that was reserved in vain. */
+void server_end_reload(Server *server);
 
 /* Call it about once a second. */
 void server_tick(Server *server);

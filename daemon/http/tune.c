@@ -123,7 +123,7 @@ static int check_control(const char *name, Error *error)
     return error_set(error, -EINVAL, "\"%.80s\" is no control's name", name);
 }
 
-static int tune(const Request *request, int step, json_t *changes, Error *error)
+static int tune(Request *request, int step, json_t *changes, Error *error)
 {
     int camera = (int)(request->camera - manager_config(request->manager)->cameras), n_edits = 0;
     const Chain *chain = &request->camera->chain;
@@ -152,7 +152,7 @@ static int tune(const Request *request, int step, json_t *changes, Error *error)
                    json_is_null(value) ? NULL : values[n_edits].text, r > 0 ? name : NULL};
         n_edits++;
     }
-    return manager_tune(request->manager, edits, n_edits, error);
+    return manager_tune(request->manager, edits, n_edits, request, error);
 }
 
 static unsigned status_of(int code)
@@ -168,23 +168,36 @@ static unsigned status_of(int code)
     }
 }
 
+/* Returns a ChangeState. */
 typedef int Change(Request *request, Error *error);
 
-/* A handler that is called again each time that the connection is resumed. */
+/* Call it again each time that the connection is resumed. Returns whether the change has ended;
+ * otherwise the request is suspended. */
+static bool advance_change(Request *request, Change *change)
+{
+    if (request->change_ended)
+        return true;
+
+    int r = change(request, &request->change_error);
+    if (r == CHANGE_RUNNING) {
+        changes_await_result(request->changes, request);
+        return false;
+    }
+    if (r == CHANGE_BLOCKED) {
+        r = changes_await_turn(request->changes, request, &request->change_error);
+        if (r >= 0)
+            return false;
+    }
+    request->change_result = r;
+    return true;
+}
+
 static MhdResult run_change(Request *request, Change *change, Handler *describe)
 {
     Phrase camera = phrase("%s", request->camera ? request->camera->name : "");
 
-    if (!request->change_ended && request->manager->changing) {
-        changes_await_turn(request->changes, request);
+    if (!advance_change(request, change))
         return MHD_YES;
-    }
-    if (!request->change_ended)
-        request->change_result = change(request, &request->change_error);
-    if (request->change_result > 0) {
-        changes_await_result(request->changes, request);
-        return MHD_YES;
-    }
     if (request->change_result < 0)
         return refuse(request, status_of(request->change_result), "%s",
                       request->change_error.message);
@@ -216,7 +229,7 @@ MhdResult patch_step(Request *request)
 {
     Error error;
 
-    if (parse_step_index(request->camera, request->rest, &error) < 0)
+    if (!request->change_ended && parse_step_index(request->camera, request->rest, &error) < 0)
         return refuse(request, MHD_HTTP_NOT_FOUND, "%s", error.message);
     return run_change(request, change_step, get_camera);
 }
@@ -238,6 +251,23 @@ static json_t *find_by(const json_t *list, const char *key, json_t *wanted)
     return NULL;
 }
 
+/* Whether the entry's text would choose it in the file. A text chooses the first entry that has it
+ * in any letter case, and json_text() has made a '?' of each byte that is not UTF-8. */
+static bool text_chooses_entry(const json_t *menu, const json_t *entry)
+{
+    const char *text = json_string_value(json_object_get(entry, "text"));
+    Phrase spelt;
+
+    if (!text || strchr(text, '?') || !spell_text(text, &spelt))
+        return false;
+
+    for (size_t i = 0; json_array_get(menu, i) != entry; i++)
+        if (strcasecmp(json_string_value(json_object_get(json_array_get(menu, i), "text")) ?: "",
+                       text) == 0)
+            return false;
+    return true;
+}
+
 static int change_controls(Request *request, Error *error)
 {
     json_auto_t *changes = NULL;
@@ -251,10 +281,10 @@ static int change_controls(Request *request, Error *error)
     json_object_foreach (changes, name, value) {
         json_auto_t *key = json_string(name);
         const json_t *menu = json_object_get(find_by(request->controls, "name", key), "menu");
-        json_t *text = json_object_get(find_by(menu, "value", value), "text");
+        const json_t *entry = find_by(menu, "value", value);
 
-        if (text && replaces_text(request, name, value))
-            json_object_set(changes, name, text);
+        if (replaces_text(request, name, value) && text_chooses_entry(menu, entry))
+            json_object_set(changes, name, json_object_get(entry, "text"));
     }
     return tune(request, EDIT_CONTROLS, changes, error);
 }
@@ -284,38 +314,52 @@ MhdResult patch_controls(Request *request)
     if (camera->source.kind != SOURCE_DEVICE)
         return refuse(request, MHD_HTTP_BAD_REQUEST, "%s is no device, and has no controls",
                       camera->name);
-    if (access(camera->source.device, R_OK | W_OK) < 0)
+    if (json_is_null(request->controls))
         return refuse(request, MHD_HTTP_CONFLICT,
                       "%s is away, so it cannot say which controls it has", camera->name);
-    if (request->controls || !needs_menus(request))
+    if (request->controls)
         return run_change(request, change_controls, get_camera);
 
-    if (control_queries_join(request->queries, camera->source.device, request, &error) < 0)
+    QueryKind kind = needs_menus(request) ? QUERY_CONTROLS : QUERY_PRESENCE;
+    if (control_queries_join(request->queries, camera->source.device, kind, request, &error) < 0)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s", error.message);
     return MHD_YES;
 }
 
+static int save(Request *request, Error *error)
+{
+    return manager_save(request->manager, request, error);
+}
+
+static unsigned status_of_save(int code)
+{
+    switch (code) {
+    case -ESTALE:
+    case -EACCES:
+    case -EROFS:
+    case -EBUSY:
+    case -EMLINK:
+        return MHD_HTTP_CONFLICT;
+    case -ETIMEDOUT:
+        return MHD_HTTP_SERVICE_UNAVAILABLE;
+    default:
+        return MHD_HTTP_INTERNAL_SERVER_ERROR;
+    }
+}
+
 MhdResult post_save(Request *request)
 {
-    Error error;
-
-    if (request->manager->changing) {
-        changes_await_turn(request->changes, request);
+    if (!advance_change(request, save))
         return MHD_YES;
-    }
-
-    int r = manager_save(request->manager, &error);
-    if (r >= 0)
-        return get_status(request);
-
-    bool conflicts = r == -ESTALE || r == -EACCES || r == -EROFS || r == -EBUSY || r == -EMLINK;
-    return refuse(request, conflicts ? MHD_HTTP_CONFLICT : MHD_HTTP_INTERNAL_SERVER_ERROR, "%s",
-                  error.message);
+    if (request->change_result < 0)
+        return refuse(request, status_of_save(request->change_result), "%s",
+                      request->change_error.message);
+    return get_status(request);
 }
 
 static int revert(Request *request, Error *error)
 {
-    return manager_revert(request->manager, error);
+    return manager_revert(request->manager, request, error);
 }
 
 MhdResult post_revert(Request *request)

@@ -13,6 +13,9 @@
 #define CUDA_PATIENCE_SEC 15
 #define MAX_TRY_INTERVAL (60 * NSEC_PER_SEC)
 
+/* The GPU's driver is loaded by one job at a time. */
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+
 static void adopt(BackendSelector *selector, Backend *backend, bool awaits_gpu)
 {
     backend_unref(selector->backend);
@@ -26,10 +29,23 @@ static void adopt(BackendSelector *selector, Backend *backend, bool awaits_gpu)
                     awaits_gpu ? "; it moves to the GPU once that works" : "");
 }
 
-/* A GPU that may yet come is no fault of the config: the cameras that need it say so, and wait. */
-static int check_steps(const Config *config, const Backend *backend, bool awaits_gpu, Error *error)
+int backend_candidate_open(const Config *config, BackendCandidate *ret, Error *error)
 {
-    if (!backend || awaits_gpu)
+    pthread_mutex_lock(&opening);
+    int r = backend_open(config, &ret->backend, error);
+    pthread_mutex_unlock(&opening);
+
+    ret->awaits_gpu = r == BACKEND_STOPGAP;
+    return r;
+}
+
+int backend_selector_check(const BackendSelector *selector, const BackendCandidate *candidate,
+                           const Config *config, Error *error)
+{
+    const Backend *backend = candidate->backend ?: selector->backend;
+
+    /* A GPU that may yet come is no fault of the config: cameras that need it say so, and wait. */
+    if (!backend || (candidate->backend ? candidate->awaits_gpu : selector->awaits_gpu))
         return 0;
 
     bool on_gpu = strcmp(backend->name, "cpu") != 0;
@@ -39,34 +55,35 @@ static int check_steps(const Config *config, const Backend *backend, bool awaits
     return code_refuse_gpu_steps(config->cameras, config->n_cameras, backend->description, error);
 }
 
-static int open_backend(BackendSelector *selector, const Config *config, Error *error)
+void backend_selector_commit(BackendSelector *selector, BackendCandidate *candidate,
+                             const Config *config)
 {
-    _cleanup_(backend_unrefp) Backend *backend = NULL;
-
-    int r = backend_open(config, &backend, error);
-    bool awaits_gpu = r == BACKEND_STOPGAP;
-    if (r >= 0)
-        r = check_steps(config, backend, awaits_gpu, error);
-    if (r >= 0)
-        adopt(selector, TAKE_PTR(backend), awaits_gpu);
-    return r;
+    if (candidate->backend)
+        adopt(selector, TAKE_PTR(candidate->backend), candidate->awaits_gpu);
+    selector->choice = config->backend;
+    selector->threads = config->threads;
 }
 
 int backend_selector_start(BackendSelector *selector, const Config *config, Error *error)
 {
-    *selector = (BackendSelector){.choice = config->backend, .threads = config->threads};
+    BackendCandidate candidate = {0};
 
-    int r = open_backend(selector, config, error);
-    if (r != -ENODEV)
-        return r;
-
-    log_warning("%s; waiting up to %d s for the driver", error->message, CUDA_PATIENCE_SEC);
-    selector->no_gpu = *error;
-    adopt(selector, NULL, true);
-    return 0;
+    int r = backend_candidate_open(config, &candidate, error);
+    if (r == -ENODEV) {
+        log_warning("%s; waiting up to %d s for the driver", error->message, CUDA_PATIENCE_SEC);
+        selector->no_gpu = *error;
+        adopt(selector, NULL, true);
+        r = 0;
+    } else if (r >= 0) {
+        r = backend_selector_check(selector, &candidate, config, error);
+    }
+    if (r >= 0)
+        backend_selector_commit(selector, &candidate, config);
+    backend_unref(candidate.backend);
+    return r;
 }
 
-static bool suits(const BackendSelector *selector, const Config *config)
+bool backend_selector_suits(const BackendSelector *selector, const Config *config)
 {
     if (selector->backend && strcmp(selector->backend->name, "cuda") == 0)
         return config->backend != BACKEND_CPU;
@@ -74,38 +91,45 @@ static bool suits(const BackendSelector *selector, const Config *config)
            (config->threads == selector->threads || !selector->backend);
 }
 
-int backend_selector_reconfigure(BackendSelector *selector, const Config *config, Error *error)
+static int try_gpu(void *userdata, Error *error)
 {
-    int r = suits(selector, config)
-                ? check_steps(config, selector->backend, selector->awaits_gpu, error)
-                : open_backend(selector, config, error);
-    if (r < 0)
-        return r;
+    BackendSelector *selector = userdata;
 
-    selector->choice = config->backend;
-    selector->threads = config->threads;
-    return 0;
+    pthread_mutex_lock(&opening);
+    int r = cuda_backend_new(&selector->gpu, error);
+    pthread_mutex_unlock(&opening);
+    return r;
 }
 
-int backend_selector_tick(BackendSelector *selector, Error *error)
+static void on_gpu_tried(void *userdata, int result, Error *error)
 {
+    BackendSelector *selector = userdata;
+    _cleanup_(backend_unrefp) Backend *gpu = TAKE_PTR(selector->gpu);
     int64_t now = now_nsec(), waited = now - selector->waiting_since;
-    Backend *backend;
 
-    if (!selector->awaits_gpu || now < selector->next_try)
-        return 0;
-
-    int r = cuda_backend_new(&backend, &selector->no_gpu);
-    if (r >= 0) {
-        adopt(selector, backend, false);
-        return 1;
+    selector->trying = false;
+    if (result == -ECANCELED || !selector->awaits_gpu)
+        return;
+    if (result >= 0) {
+        adopt(selector, TAKE_PTR(gpu), false);
+        selector->on_gpu(selector->userdata, 0, error);
+        return;
     }
 
     /* The longer a driver has been missing, the less likely it is to come in the next second. */
     selector->next_try = now + MIN(waited / 16, MAX_TRY_INTERVAL);
-    if (!selector->backend && (r != -ENODEV || waited > CUDA_PATIENCE_SEC * NSEC_PER_SEC))
-        return error_set(error, r, "cannot use the cuda back end: %s", selector->no_gpu.message);
-    return 0;
+    selector->no_gpu = *error;
+    if (!selector->backend && (result != -ENODEV || waited > CUDA_PATIENCE_SEC * NSEC_PER_SEC)) {
+        error_set(error, result, "cannot use the cuda back end: %s", error->message);
+        selector->on_gpu(selector->userdata, result, error);
+    }
+}
+
+void backend_selector_tick(BackendSelector *selector)
+{
+    if (selector->awaits_gpu && !selector->trying && now_nsec() >= selector->next_try)
+        selector->trying = job_start(selector->jobs, "opening the GPU", try_gpu, on_gpu_tried,
+                                     selector, &selector->no_gpu) >= 0;
 }
 
 void backend_selector_describe(const BackendSelector *selector, FILE *file)

@@ -6,7 +6,8 @@
 
 #include "base/clock.h"
 #include "compiler/privacy.h"
-#include "runtime/check.h"
+#include "manager/identity.h"
+#include "manager/size-check.h"
 
 /* For a removed camera to close its devices, which an added one may want. */
 #define HAND_OVER_TIME (500 * NSEC_PER_MSEC)
@@ -14,22 +15,41 @@
 #define COMPILE_LIMIT (1800 * NSEC_PER_SEC)
 /* A USB camera may take 5 s over one request. */
 #define TRIAL_SEC 10
+#define TIMEOUT_ACCURACY_USEC 10000
 /* A camera with its source, sinks and compiler; and what reloads and HTTP need to go on working. */
 #define DESCRIPTORS_PER_CAMERA 8
 #define SPARE_DESCRIPTORS 8
 
+typedef enum MemberState {
+    MEMBER_RUNNING,
+    MEMBER_STOPPING, /* its trial waits for it */
+    MEMBER_STOPPED,
+    MEMBER_LEAVING, /* no config has it, and it is freed once its thread ends */
+} MemberState;
+
 struct Member {
     CameraList *cameras;
     Member *next;
+    char name[NAME_SIZE];
     Camera *camera;
     sd_event_source *ended;
-    bool leaving, on_trial;
+    MemberState state;
+    ImageSpec input; /* stands in while the camera has given none with its present settings */
+
+    /* While a trial concerns it. */
+    Trial *trial;
+    bool added, removed, asked;
+    char next_name[NAME_SIZE];
+    ImageSpec next_input;
 };
+
+#define FOR_EACH_MEMBER(member, cameras)                                                           \
+    for (Member *member = (cameras)->members; (member); (member) = (member)->next)
 
 static Member *find_member(const CameraList *cameras, const char *name)
 {
-    for (Member *member = cameras->members; member; member = member->next)
-        if (!member->leaving && strcmp(camera_name(member->camera), name) == 0)
+    FOR_EACH_MEMBER (member, cameras)
+        if (member->state != MEMBER_LEAVING && strcmp(member->name, name) == 0)
             return member;
     return NULL;
 }
@@ -61,15 +81,164 @@ static void remove_member(Member *member)
     free(member);
 }
 
+static void stop_members(Trial *trial)
+{
+    FOR_EACH_MEMBER (member, trial->cameras)
+        if (member->trial == trial && (trial->result < 0 ? member->added : member->removed)) {
+            member->state = MEMBER_STOPPING;
+            camera_stop(member->camera);
+        }
+}
+
+static void set_timeout(Trial *trial, int64_t nsec)
+{
+    sd_event_source_set_time(trial->timeout, to_usec(now_nsec() + nsec));
+    sd_event_source_set_enabled(trial->timeout, SD_EVENT_ONESHOT);
+}
+
+static void decide(Trial *trial, int result)
+{
+    trial->decided = true;
+    trial->result = result;
+    stop_members(trial);
+    set_timeout(trial, HAND_OVER_TIME);
+}
+
+static void release_member(Member *member, int result)
+{
+    if (result >= 0 && !member->removed) {
+        memcpy(member->name, member->next_name, sizeof(member->name));
+        member->input = member->next_input;
+    }
+    member->trial = NULL;
+    member->added = member->removed = member->asked = false;
+
+    if (member->state == MEMBER_STOPPED)
+        remove_member(member);
+    else if (member->state == MEMBER_STOPPING)
+        member->state = MEMBER_LEAVING;
+}
+
+static void close_trial(Trial *trial)
+{
+    Trial **link = &trial->cameras->trials;
+
+    while (*link != trial)
+        link = &(*link)->next;
+    *link = trial->next;
+    trial->timeout = sd_event_source_unref(trial->timeout);
+
+    for (Member *next, *member = trial->cameras->members; member; member = next) {
+        next = member->next;
+        if (member->trial == trial)
+            release_member(member, trial->result);
+    }
+}
+
+static void end_trial(Trial *trial)
+{
+    Error error = trial->error;
+
+    close_trial(trial);
+    trial->handler(trial->userdata, trial->result, &error);
+}
+
+void camera_list_cancel(Trial *trial)
+{
+    if (!trial->decided)
+        decide(trial, -ECANCELED);
+    close_trial(trial);
+}
+
+/* The first failure, or else -EINPROGRESS while an answer is missing. */
+static int collect_answers(Trial *trial)
+{
+    int result = 0;
+
+    FOR_EACH_MEMBER (member, trial->cameras) {
+        int r = member->trial == trial && member->asked
+                    ? camera_trial_result(member->camera, &trial->error)
+                    : 0;
+
+        if (r == -EINPROGRESS)
+            result = r;
+        else if (r < 0)
+            return r;
+    }
+    return result;
+}
+
+/* Returns whether it has nothing left to wait for. */
+static bool advance(Trial *trial)
+{
+    if (!trial->decided) {
+        int r = collect_answers(trial);
+        if (r == -EINPROGRESS)
+            return false;
+        decide(trial, r);
+    }
+
+    FOR_EACH_MEMBER (member, trial->cameras)
+        if (member->trial == trial && member->state == MEMBER_STOPPING &&
+            !camera_is_stuck(member->camera))
+            return false;
+    return true;
+}
+
+static int on_reply(_unused_ sd_event_source *source, int fd, _unused_ uint32_t events,
+                    void *userdata)
+{
+    CameraList *cameras = userdata;
+    eventfd_t count;
+
+    eventfd_read(fd, &count);
+    /* A handler may start and cancel other trials. */
+    for (Trial *trial = cameras->trials; trial;)
+        if (advance(trial)) {
+            end_trial(trial);
+            trial = cameras->trials;
+        } else {
+            trial = trial->next;
+        }
+    return 0;
+}
+
+static int refuse_stuck(const Member *member, Error *error)
+{
+    return error_set(error, -ETIMEDOUT, "camera %s does not answer: its driver or a step hangs",
+                     member->name);
+}
+
+static int on_timeout(_unused_ sd_event_source *source, _unused_ uint64_t usec, void *userdata)
+{
+    Trial *trial = userdata;
+    bool was_decided = trial->decided;
+
+    FOR_EACH_MEMBER (member, trial->cameras)
+        if (!trial->decided && member->trial == trial && member->asked &&
+            camera_trial_result(member->camera, &trial->error) == -EINPROGRESS)
+            decide(trial, refuse_stuck(member, &trial->error));
+    if (was_decided || advance(trial))
+        end_trial(trial);
+    return 0;
+}
+
 static int on_camera_ended(sd_event_source *source, _unused_ int fd, _unused_ uint32_t events,
                            void *userdata)
 {
     Member *member = userdata;
 
-    if (!member->leaving)
+    if (member->state == MEMBER_RUNNING)
         return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
+    if (member->state == MEMBER_LEAVING) {
+        remove_member(member);
+        return 0;
+    }
 
-    remove_member(member);
+    member->state = MEMBER_STOPPED;
+    sd_event_source_set_enabled(source, SD_EVENT_OFF);
+    if (advance(member->trial))
+        end_trial(member->trial);
     return 0;
 }
 
@@ -85,6 +254,7 @@ static int add_member(CameraList *cameras, const CameraConfig *config, Backend *
     if (!member)
         return error_oom(error);
     member->cameras = cameras;
+    memcpy(member->name, config->name, sizeof(member->name));
 
     int r = camera_new(cameras->config_path, config, backend,
                        sd_event_source_get_io_fd(cameras->replies), &member->camera, error);
@@ -99,93 +269,14 @@ static int add_member(CameraList *cameras, const CameraConfig *config, Backend *
     return r;
 }
 
-static void dismiss_removed(CameraList *cameras, const Config *config)
-{
-    int64_t deadline = now_nsec() + HAND_OVER_TIME;
-
-    for (Member *member = cameras->members; member; member = member->next)
-        if (!member->leaving && !config_find_camera(config, camera_name(member->camera))) {
-            member->leaving = true;
-            camera_remove(member->camera);
-        }
-    for (const Member *member = cameras->members; member; member = member->next)
-        if (member->leaving && !camera_is_stuck(member->camera))
-            camera_wait(member->camera, msec_until(deadline));
-}
-
-void camera_list_apply(CameraList *cameras, const Config *config, Backend *backend)
-{
-    dismiss_removed(cameras, config);
-    for (int i = 0; i < config->n_cameras; i++)
-        camera_reconfigure(camera_list_find(cameras, config->cameras[i].name), &config->cameras[i],
-                           backend);
-}
-
-static int add_members(CameraList *cameras, const Config *config, Backend *backend, Error *error)
+void camera_list_apply(CameraList *cameras, const Config *config, uint32_t which, Backend *backend)
 {
     for (int i = 0; i < config->n_cameras; i++) {
-        const CameraConfig *camera = &config->cameras[i];
+        const Member *member = find_member(cameras, config->cameras[i].name);
 
-        int r = camera_list_find(cameras, camera->name)
-                    ? 0
-                    : add_member(cameras, camera, backend, error);
-        if (r < 0)
-            return r;
+        if (which & 1U << i && !member->asked && member->state == MEMBER_RUNNING)
+            camera_reconfigure(member->camera, &config->cameras[i], backend);
     }
-    return 0;
-}
-
-static void end_trials(CameraList *cameras, int result, const Error *error)
-{
-    for (Member *member = cameras->members; member; member = member->next)
-        member->on_trial = false;
-    sd_event_source_set_enabled(cameras->timeout, SD_EVENT_OFF);
-    cameras->on_prepared(cameras->userdata, result, error);
-}
-
-static int on_reply(_unused_ sd_event_source *source, int fd, _unused_ uint32_t events,
-                    void *userdata)
-{
-    CameraList *cameras = userdata;
-    int n_trials = 0, n_passed = 0;
-    eventfd_t count;
-    Error error;
-
-    eventfd_read(fd, &count);
-    for (const Member *member = cameras->members; member; member = member->next) {
-        if (!member->on_trial)
-            continue;
-
-        int r = camera_trial_result(member->camera, &error);
-        if (r < 0 && r != -EINPROGRESS) {
-            end_trials(cameras, r, &error);
-            return 0;
-        }
-        n_trials++;
-        n_passed += r >= 0;
-    }
-    if (n_trials > 0 && n_passed == n_trials)
-        end_trials(cameras, 0, NULL);
-    return 0;
-}
-
-static int refuse_stuck(const Camera *camera, Error *error)
-{
-    return error_set(error, -ETIMEDOUT, "camera %s does not answer: its driver or a step hangs",
-                     camera_name(camera));
-}
-
-static int on_timeout(_unused_ sd_event_source *source, _unused_ uint64_t usec, void *userdata)
-{
-    CameraList *cameras = userdata;
-    Error error;
-
-    for (const Member *member = cameras->members; member; member = member->next)
-        if (member->on_trial && camera_trial_result(member->camera, &error) == -EINPROGRESS) {
-            end_trials(cameras, refuse_stuck(member->camera, &error), &error);
-            break;
-        }
-    return 0;
 }
 
 int camera_list_start(CameraList *cameras, const Config *config, Backend *backend, Error *error)
@@ -195,61 +286,71 @@ int camera_list_start(CameraList *cameras, const Config *config, Backend *backen
     int r =
         fd < 0 ? -errno
                : sd_event_add_io(cameras->event, &cameras->replies, fd, EPOLLIN, on_reply, cameras);
-    if (r >= 0) {
-        take_fd(&fd);
-        r = sd_event_add_time(cameras->event, &cameras->timeout, CLOCK_MONOTONIC, UINT64_MAX, 0,
-                              on_timeout, cameras);
-    }
     if (r < 0)
         return error_set_errno(error, r, "cannot start the cameras");
+    take_fd(&fd);
 
-    r = add_members(cameras, config, backend, error);
+    for (int i = 0; r >= 0 && i < config->n_cameras; i++)
+        r = add_member(cameras, &config->cameras[i], backend, error);
     if (r >= 0)
-        camera_list_apply(cameras, config, backend);
+        camera_list_apply(cameras, config, ALL_CAMERAS, backend);
     return r;
 }
 
-static bool gets_new_patches(const Config *current, const Config *next, const char *name)
+static void gather_inputs(const CameraList *cameras, const Config *current, const Config *next,
+                          KnownInput ret[static MAX_CAMERAS])
 {
-    const CameraConfig *before = config_find_camera(current, name);
-    const CameraConfig *after = config_find_camera(next, name);
+    const CameraConfig *before[MAX_CAMERAS];
 
-    return before && after &&
-           !privacy_allows(privacy_hash(&after->chain), privacy_hash(&before->chain));
+    identity_match_cameras(current, next, before);
+    for (int i = 0; i < next->n_cameras; i++) {
+        const Member *member = before[i] ? find_member(cameras, before[i]->name) : NULL;
+
+        ret[i] = (KnownInput){.before = before[i]};
+        if (member) {
+            CameraStatus status = camera_status(member->camera);
+
+            ret[i].spec = status.last_input.format ? status.last_input : member->input;
+            ret[i].away = status.state == CAMERA_NO_SIGNAL && !status.input.format;
+        }
+    }
 }
 
-static bool needs_trial(const Config *current, const Config *next, const CameraConfig *camera)
+int camera_list_check(const CameraList *cameras, const Config *current, const Config *next,
+                      Error *error)
 {
-    const CameraConfig *before = config_find_camera(current, camera->name);
+    KnownInput known[MAX_CAMERAS];
 
-    if (!before || !source_settings_equal(&before->source, &camera->source))
-        return true;
-    FOR_EACH_CODE_STEP (step, &before->chain)
-        if (gets_new_patches(current, next, step_code(step)->with))
+    gather_inputs(cameras, current, next, known);
+    return size_check(current, next, known, error);
+}
+
+static bool needs_trial(const CameraConfig *before, const CameraConfig *after)
+{
+    return !before || !source_settings_equal(&before->source, &after->source) ||
+           !privacy_allows(after->patches, before->patches);
+}
+
+bool camera_list_is_busy(const CameraList *cameras, const Config *current, const Config *next,
+                         int camera)
+{
+    FOR_EACH_MEMBER (member, cameras) {
+        const CameraConfig *before = config_find_camera(current, member->name);
+        const CameraConfig *after = config_find_camera(next, member->name);
+
+        if (member->trial && after &&
+            (after == &next->cameras[camera] || needs_trial(before, after)))
             return true;
-    return gets_new_patches(current, next, camera->name);
-}
-
-/* By the frames that the source last gave. A camera that cannot take those as it is loses nothing.
- */
-static int check_chain(const CameraList *cameras, const CameraConfig *current,
-                       const CameraConfig *next, Error *error)
-{
-    ImageSpec input = camera_list_status(cameras, next->name).last_input;
-
-    if (!current || !input.format ||
-        !source_settings_same_picture(&current->source, &next->source) ||
-        camera_check(current, &input, (Size){0}, error) < 0)
-        return 0;
-    return camera_check(next, &input, (Size){0}, error);
+    }
+    return false;
 }
 
 /* A stopped camera of that name may hang in the same device. */
 static int check_answers(const CameraList *cameras, const char *name, Error *error)
 {
-    for (const Member *member = cameras->members; member; member = member->next)
-        if (strcmp(camera_name(member->camera), name) == 0 && camera_is_stuck(member->camera))
-            return refuse_stuck(member->camera, error);
+    FOR_EACH_MEMBER (member, cameras)
+        if (strcmp(member->name, name) == 0 && camera_is_stuck(member->camera))
+            return refuse_stuck(member, error);
     return 0;
 }
 
@@ -272,18 +373,16 @@ static int check_descriptors(const CameraList *cameras, int n_added, Error *erro
     return r;
 }
 
-static int check_config(const CameraList *cameras, const Config *current, const Config *next,
-                        Error *error)
+static int check_cameras(const CameraList *cameras, const Config *next, const KnownInput *known,
+                         Error *error)
 {
     int n_added = 0;
 
-    for (const CameraConfig *camera = next->cameras; camera < next->cameras + next->n_cameras;
-         camera++) {
-        const CameraConfig *before = config_find_camera(current, camera->name);
+    for (int i = 0; i < next->n_cameras; i++) {
+        const CameraConfig *before = known[i].before, *after = &next->cameras[i];
 
-        int r = check_chain(cameras, before, camera, error);
-        if (r >= 0 && needs_trial(current, next, camera))
-            r = check_answers(cameras, camera->name, error);
+        int r =
+            needs_trial(before, after) ? check_answers(cameras, (before ?: after)->name, error) : 0;
         if (r < 0)
             return r;
         n_added += !before;
@@ -291,57 +390,113 @@ static int check_config(const CameraList *cameras, const Config *current, const 
     return check_descriptors(cameras, n_added, error);
 }
 
-int camera_list_prepare(CameraList *cameras, const Config *current, const Config *next,
-                        Backend *backend, Error *error)
+static int add_cameras(Trial *trial, const Config *next, const KnownInput *known, Backend *backend,
+                       Error *error)
 {
-    bool waits = false;
+    for (int i = 0; i < next->n_cameras; i++) {
+        if (known[i].before)
+            continue;
 
-    int r = check_config(cameras, current, next, error);
+        int r = add_member(trial->cameras, &next->cameras[i], backend, error);
+        if (r < 0)
+            return r;
+
+        Member *member = find_member(trial->cameras, next->cameras[i].name);
+        member->trial = trial;
+        member->added = true;
+    }
+    return 0;
+}
+
+static void ask_cameras(Trial *trial, const Config *current, const Config *next,
+                        const KnownInput *known)
+{
+    bool stays[MAX_CAMERAS] = {false};
+
+    for (int i = 0; i < next->n_cameras; i++) {
+        const CameraConfig *before = known[i].before, *after = &next->cameras[i];
+        Member *member = find_member(trial->cameras, (before ?: after)->name);
+
+        if (before)
+            stays[before - current->cameras] = true;
+        if (!needs_trial(before, after) && strcmp(member->name, after->name) == 0)
+            continue;
+
+        member->trial = trial;
+        memcpy(member->next_name, after->name, sizeof(member->next_name));
+        member->next_input = size_check_expect(&known[i], &after->source);
+        member->asked = needs_trial(before, after);
+        if (member->asked)
+            camera_try(member->camera, after);
+    }
+
+    for (int i = 0; i < current->n_cameras; i++)
+        if (!stays[i]) {
+            Member *member = find_member(trial->cameras, current->cameras[i].name);
+
+            member->trial = trial;
+            member->removed = true;
+        }
+}
+
+int camera_list_try(CameraList *cameras, Trial *trial, const Config *current, const Config *next,
+                    Backend *backend, Error *error)
+{
+    KnownInput known[MAX_CAMERAS];
+
+    gather_inputs(cameras, current, next, known);
+    int r = size_check(current, next, known, error);
+    if (r >= 0)
+        r = check_cameras(cameras, next, known, error);
     if (r < 0)
         return r;
 
-    r = add_members(cameras, next, backend, error);
+    r = sd_event_add_time(cameras->event, &trial->timeout, CLOCK_MONOTONIC,
+                          to_usec(now_nsec() + TRIAL_SEC * NSEC_PER_SEC), TIMEOUT_ACCURACY_USEC,
+                          on_timeout, trial);
+    if (r < 0)
+        return error_set_errno(error, r, "cannot wait for the cameras");
+    trial->cameras = cameras;
+    trial->next = cameras->trials;
+    cameras->trials = trial;
+
+    r = add_cameras(trial, next, known, backend, error);
     if (r < 0) {
-        dismiss_removed(cameras, current);
+        camera_list_cancel(trial);
         return r;
     }
 
-    for (const CameraConfig *camera = next->cameras; camera < next->cameras + next->n_cameras;
-         camera++) {
-        Member *member = find_member(cameras, camera->name);
+    ask_cameras(trial, current, next, known);
+    FOR_EACH_MEMBER (member, cameras)
+        if (member->trial == trial && member->asked)
+            return 1;
+    if (!advance(trial))
+        return 1;
 
-        member->on_trial = needs_trial(current, next, camera);
-        if (member->on_trial)
-            camera_try(member->camera, camera);
-        waits |= member->on_trial;
-    }
-    if (waits) {
-        sd_event_source_set_time(cameras->timeout, to_usec(now_nsec() + TRIAL_SEC * NSEC_PER_SEC));
-        sd_event_source_set_enabled(cameras->timeout, SD_EVENT_ONESHOT);
-    }
-    return waits;
+    close_trial(trial);
+    return 0;
 }
 
 const char *camera_list_find_stuck(const CameraList *cameras, int64_t nsec)
 {
-    for (const Member *member = cameras->members; member; member = member->next) {
+    FOR_EACH_MEMBER (member, cameras) {
         int64_t compiling_since = camera_status(member->camera).compiling_since;
 
         if (camera_busy_nsec(member->camera) > nsec ||
             (compiling_since && now_nsec() - compiling_since > COMPILE_LIMIT))
-            return camera_name(member->camera);
+            return member->name;
     }
     return NULL;
 }
 
 void camera_list_describe(const CameraList *cameras, FILE *file)
 {
-    for (const Member *member = cameras->members; member; member = member->next) {
-        if (member->leaving)
+    FOR_EACH_MEMBER (member, cameras) {
+        if (member->state == MEMBER_LEAVING)
             continue;
 
         CameraStatus status = camera_status(member->camera);
-        fprintf(file, " | %s: %s", camera_name(member->camera), camera_state_name(status.state));
+        fprintf(file, " | %s: %s", member->name, camera_state_name(status.state));
         if (status.problem[0])
             fprintf(file, " (%s)", status.problem);
     }
@@ -349,12 +504,13 @@ void camera_list_describe(const CameraList *cameras, FILE *file)
 
 void camera_list_done(CameraList *cameras)
 {
-    for (const Member *member = cameras->members; member; member = member->next)
+    while (cameras->trials)
+        camera_list_cancel(cameras->trials);
+    FOR_EACH_MEMBER (member, cameras)
         camera_stop(member->camera);
     while (cameras->members)
         remove_member(cameras->members);
 
     _cleanup_close_ int fd = cameras->replies ? sd_event_source_get_io_fd(cameras->replies) : -1;
     sd_event_source_unref(cameras->replies);
-    sd_event_source_unref(cameras->timeout);
 }

@@ -9,34 +9,66 @@ struct WatchedCode {
     WatchedCode *next;
     const CodeWatch *owner;
     FileWatch *watch;
-    char path[SHORT_PATH_SIZE];
+    Step step; /* the first that names the file */
 };
 
-static void on_saved(void *userdata)
-{
-    const WatchedCode *file = userdata;
+typedef struct CodeRead {
+    const CodeWatch *owner;
+    Step step;
+} CodeRead;
 
-    file_watch_reset(file->watch);
-    file->owner->handler(file->owner->userdata);
+static int read_version(void *userdata, Error *error)
+{
+    CodeRead *read = userdata;
+
+    return code_find_file(&read->step, error);
 }
 
-static int add_file(CodeWatch *watch, const char *path)
+static void on_read(void *userdata, int result, Error *error)
+{
+    _cleanup_free_ CodeRead *read = userdata;
+
+    if (result >= 0)
+        read->owner->handler(read->owner->userdata, read->step.code.file, read->step.code.version);
+    else if (result != -ECANCELED)
+        log_error("%s (the running kernel stays)", error->message);
+}
+
+static void start_read(void *userdata)
+{
+    const WatchedCode *file = userdata;
+    Error error;
+
+    CodeRead *read = malloc(sizeof(*read));
+    if (read)
+        *read = (CodeRead){file->owner, file->step};
+
+    int r = read ? file_watch_read(file->watch, read_version, on_read, read, &error)
+                 : error_oom(&error);
+    if (r < 0) {
+        log_error("cannot read %s: %s (will keep trying)", file->step.code.file, error.message);
+        free(read);
+    }
+}
+
+static int add_file(CodeWatch *watch, const Step *step)
 {
     for (const WatchedCode *file = watch->files; file; file = file->next)
-        if (strcmp(file->path, path) == 0)
+        if (strcmp(file->step.code.file, step_code(step)->file) == 0)
             return 0;
 
     _cleanup_free_ WatchedCode *file = malloc(sizeof(*file));
     if (!file)
         return -ENOMEM;
 
-    *file = (WatchedCode){.next = watch->files, .owner = watch};
-    memcpy(file->path, path, sizeof(file->path));
+    *file = (WatchedCode){.next = watch->files, .owner = watch, .step = *step};
+    int r = file_watch_new(watch->jobs, step_code(step)->file, start_read, file, &file->watch);
+    if (r < 0)
+        return r;
 
-    int r = file_watch_new(watch->event, file->path, on_saved, file, &file->watch);
-    if (r >= 0)
-        watch->files = TAKE_PTR(file);
-    return r;
+    watch->files = TAKE_PTR(file);
+    start_read(watch->files);
+    return 0;
 }
 
 void code_watch_follow(CodeWatch *watch, const Config *config)
@@ -45,7 +77,7 @@ void code_watch_follow(CodeWatch *watch, const Config *config)
 
     for (int i = 0; i < config->n_cameras; i++)
         FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
-            int r = step_is_watched(step) ? add_file(watch, step_code(step)->file) : 0;
+            int r = step_is_watched(step) ? add_file(watch, step) : 0;
 
             if (r < 0)
                 log_warning("cannot watch %s, so only a reload reads it again: %s",
@@ -70,18 +102,15 @@ void code_watch_done(CodeWatch *watch)
     }
 }
 
-bool code_refresh_kernels(Config *config)
+bool code_set_version(Config *config, const char *path, uint64_t version)
 {
     bool changed = false;
-    Error error;
 
     for (int i = 0; i < config->n_cameras; i++)
-        FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
-            uint64_t was = step_code(step)->version;
-
-            if (step_is_watched(step) && code_find_file(step, &error) < 0)
-                log_error("%s (the running %s stays)", error.message, step->op->name);
-            changed |= step_code(step)->version != was;
-        }
+        FOR_EACH_CODE_STEP (step, &config->cameras[i].chain)
+            if (step_is_watched(step) && strcmp(step_code(step)->file, path) == 0) {
+                changed |= step_code(step)->version != version;
+                step_code(step)->version = version;
+            }
     return changed;
 }

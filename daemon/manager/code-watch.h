@@ -1,4 +1,4 @@
-/* Tells when the source of one of a config's kernels has been saved. */
+/* Follows the files of a config's kernels. */
 #pragma once
 
 #include "config/config.h"
@@ -6,15 +6,19 @@
 
 typedef struct WatchedCode WatchedCode;
 
+/* The version may be the one that the config has. */
+typedef void CodeWatchHandler(void *userdata, const char *path, uint64_t version);
+
 /* Set the first three, and zero the rest. It must not move. */
 typedef struct CodeWatch {
-    sd_event *event;
-    FileWatchHandler *handler;
+    Jobs *jobs;
+    CodeWatchHandler *handler;
     void *userdata;
     WatchedCode *files;
 } CodeWatch;
 
-/* Watches the kernels of this config from now on. The handler may not call it. */
+/* Watches the kernels of this config from now on, and reads each, since it may have been saved
+ * after the config was read. A file that cannot be read is logged, and not told. */
 void code_watch_follow(CodeWatch *watch, const Config *config);
 
 /* Call it about once a second. */
@@ -22,6 +26,5 @@ void code_watch_tick(CodeWatch *watch);
 
 void code_watch_done(CodeWatch *watch);
 
-/* Gives each kernel the version that its file has now, and returns whether any has changed. A file
- * that cannot be read is logged, and keeps its version. */
-bool code_refresh_kernels(Config *config);
+/* Gives that version to each kernel of that file, and returns whether it is new to any. */
+bool code_set_version(Config *config, const char *path, uint64_t version);

@@ -1,29 +1,49 @@
 /* What the daemon runs: the config, the back end and the cameras, and every way to change them. A
- * change takes effect whole, or fails and leaves all as it was. Only the main thread uses it. */
+ * change takes effect whole, or fails and leaves all as it was. Only the main thread uses it, and
+ * once it has started, no call here waits for a file or a device. */
 #pragma once
 
 #include "config/edit.h"
 #include "manager/backend-selector.h"
 #include "manager/camera-list.h"
 #include "manager/code-watch.h"
-#include "manager/file-watch.h"
+#include "manager/users-watch.h"
 
-typedef enum ChangeKind {
-    CHANGE_NONE,
-    CHANGE_RELOAD,
-    CHANGE_TUNE, /* or Revert */
-} ChangeKind;
+/* Why the file is to be read, from the weakest reason up. */
+typedef enum ReloadCause {
+    RELOAD_NONE,
+    RELOAD_RETRY,
+    RELOAD_SAVED,
+    RELOAD_SIGNAL,
+} ReloadCause;
+
+/* The file has the text that the unsaved changes were made to, so they stay. */
+#define RELOAD_SKIPPED 1
+
+/* What a change returns, where it has not failed. */
+typedef enum ChangeState {
+    CHANGE_DONE,
+    CHANGE_RUNNING, /* `change_ended` will tell its result */
+    CHANGE_BLOCKED, /* nothing has happened; ask again after any change or reload has ended */
+} ChangeState;
 
 typedef struct ManagerHooks {
-    /* Takes what a reloaded config needs outside the state, or refuses it. */
+    /* Takes what a reloaded config needs outside the manager, or refuses it. */
     int (*reserve)(void *userdata, const Config *next, Error *error);
-    /* After every reload, and every other change that has got as far as the cameras.
-     * `error` is set where `result` is negative. */
-    void (*change_ended)(void *userdata, ChangeKind kind, int result, const Error *error);
+    /* Before the file is read, and after all that follows. A failure's message is in `rejected`. */
+    void (*reload_begins)(void *userdata, ReloadCause cause);
+    void (*reload_ended)(void *userdata, ReloadCause cause, int result);
+    /* After a change of the config, or the end of one that was running. `owner` is NULL unless its
+     * owner awaits the result. `error` is set where `result` is negative. */
+    void (*change_ended)(void *userdata, void *owner, int result, const Error *error);
     /* After the credentials file alone has been read again. */
     void (*users_changed)(void *userdata);
     void *userdata;
 } ManagerHooks;
+
+typedef struct Reload Reload;
+typedef struct Save Save;
+typedef struct Tuning Tuning;
 
 /* Set the first block, and zero the rest. */
 typedef struct Manager {
@@ -31,24 +51,26 @@ typedef struct Manager {
     Config *saved;     /* what the file held when it was last accepted */
     bool keep_backend; /* whatever later files say */
     sd_event *event;
-    FileWatch *watch;
     ManagerHooks hooks;
 
-    Config *tuned;        /* `saved` with changes that are not in the file, or NULL */
-    bool superseded;      /* a reload has dropped such changes */
-    Error rejected;       /* why the file is not `saved`; may be empty */
-    Error users_rejected; /* the same for the credentials file */
-    Error failure;        /* why this has ended the loop; may be empty */
+    Config *tuned;   /* `saved` with changes that are not in the file, or NULL */
+    bool superseded; /* a reload has dropped such changes */
+    Error rejected;  /* why the file is not `saved`; may be empty */
+    Error failure;   /* why this has ended the loop; may be empty */
+    int unused_id;   /* above the step ids of every earlier config */
 
-    /* The change that the cameras are trying. No other may begin meanwhile. */
-    ChangeKind changing;
-    Config *next; /* NULL for the saved config */
+    /* What is under way. */
+    ReloadCause due;
+    Reload *reload;
+    Save *save;
+    Tuning *tunings;
 
+    Jobs jobs;
+    FileWatch *watch;
+    UsersWatch users;
+    CodeWatch kernels;
     BackendSelector selector;
     CameraList cameras;
-    CodeWatch kernels;
-    FileWatch *users_watch;
-    char users_path[PATH_MAX];
 } Manager;
 
 static inline const Config *manager_config(const Manager *manager)
@@ -60,7 +82,7 @@ static inline const Config *manager_config(const Manager *manager)
 static inline const char *manager_rejection(const Manager *manager)
 {
     return manager->rejected.message[0] ? manager->rejected.message
-                                        : manager->users_rejected.message;
+                                        : manager->users.rejected.message;
 }
 
 int manager_start(Manager *manager, Error *error);
@@ -69,19 +91,20 @@ void manager_done(Manager *manager);
 /* Call it about once a second. */
 void manager_tick(Manager *manager);
 
-/* Returns true, and keeps the unsaved changes, if there are some and the file still has the text
- * that they were made to. Otherwise the file is worth a reload. */
-bool manager_skip_reload(Manager *manager);
+/* Runs what the file holds, once a Save has ended and no camera tries a change. */
+void manager_reload(Manager *manager, ReloadCause cause);
 
-/* These three return 1 where the change ends later; the hook then tells of its end. */
+/* The next three return a ChangeState. `owner` is any pointer that is not NULL. */
 
-/* Runs what the file holds now. A failure leaves its message in `rejected`. */
-int manager_reload(Manager *manager);
+/* Makes up to MAX_CONTROLS edits to one camera as if the file had them. -EINVAL blames the edits.
+ * Those of different cameras run at once. */
+int manager_tune(Manager *manager, const Edit *edits, int n_edits, void *owner, Error *error);
 
-/* Makes these changes as if the file had them. -EINVAL blames the changes. */
-int manager_tune(Manager *manager, const Edit *edits, int n_edits, Error *error);
+int manager_revert(Manager *manager, void *owner, Error *error);
 
-int manager_revert(Manager *manager, Error *error);
+/* Fails with -ESTALE where the file has changed since the changes were made. Changes that are made
+ * while it runs stay unsaved. */
+int manager_save(Manager *manager, void *owner, Error *error);
 
-/* Fails with -ESTALE where the file has changed since the changes were made. */
-int manager_save(Manager *manager, Error *error);
+/* Undoes the running change of that owner, and calls no hook. A Save goes on, without an owner. */
+void manager_cancel(Manager *manager, const void *owner);

@@ -27,7 +27,7 @@ void notify_status(Notifier *notifier, char status[static STATUS_SIZE])
     memcpy(notifier->status, status, STATUS_SIZE);
 }
 
-/* A worker that waits for a camera is making progress. One that does not come back from a piece of
+/* A camera that waits for a frame is making progress. One that does not come back from a piece of
  * work is not, and only a new process can replace it. */
 void notify_alive(Notifier *notifier, const CameraList *cameras)
 {

@@ -99,25 +99,37 @@ static void require_only_tuned(const CameraConfig *camera, const CameraConfig *s
 void judge_effect(const Exchange *exchange)
 {
     const Config *running = manager_config(exchange->manager), *saved = exchange->manager->saved;
-    bool has_saved = strcmp(saved->text, exchange->saved) != 0;
-    _cleanup_(bytes_done) Bytes file = {0};
-    Error error;
 
-    if (!has_saved && strcmp(running->text, exchange->running) == 0)
+    REQUIRE(strcmp(saved->text, exchange->saved) == 0);
+    if (strcmp(running->text, exchange->running) == 0)
         return;
 
     REQUIRE(exchange->status == 200 && is_welcome(exchange) && role_of(exchange) == ROLE_TUNE);
-    REQUIRE(!strcmp(exchange->method, "POST") ||
-            (!strcmp(exchange->method, "PATCH") && !has_saved));
-    REQUIRE(!has_saved || strcmp(saved->text, exchange->running) == 0);
+    REQUIRE(!strcmp(exchange->method, "POST") || !strcmp(exchange->method, "PATCH"));
 
     REQUIRE(running->n_cameras == saved->n_cameras);
     for (int i = 0; i < running->n_cameras; i++)
         require_only_tuned(&running->cameras[i], &saved->cameras[i]);
-
-    REQUIRE_OK(config_read_text(exchange->manager->path, &file, &error), &error);
-    REQUIRE(strcmp((const char *)file.data, saved->text) == 0);
     count_deep_input();
+}
+
+void judge_save(const Exchange *exchange)
+{
+    REQUIRE(is_welcome(exchange) && role_of(exchange) == ROLE_TUNE);
+    REQUIRE(!strcmp(exchange->method, "POST"));
+}
+
+void judge_file(const Manager *manager)
+{
+    _cleanup_(bytes_done) Bytes file = {0};
+    Error error;
+
+    /* A running Save has written the file already. */
+    if (manager->save)
+        return;
+
+    REQUIRE_OK(config_read_text(manager->path, &file, &error), &error);
+    REQUIRE(strcmp((const char *)file.data, manager->saved->text) == 0);
 }
 
 void judge_answer(const char *answer, const uint8_t *request, size_t size)

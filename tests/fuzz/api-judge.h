@@ -24,5 +24,11 @@ void judge_response(const Exchange *exchange, struct MHD_Response *response);
 /* Who changes the config, and what of it. */
 void judge_effect(const Exchange *exchange);
 
+/* Who makes the daemon write the file. */
+void judge_save(const Exchange *exchange);
+
+/* What the file holds after a change. */
+void judge_file(const Manager *manager);
+
 /* The bytes that came back for those of `request`. */
 void judge_answer(const char *answer, const uint8_t *request, size_t size);

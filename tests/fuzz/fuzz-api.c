@@ -50,18 +50,19 @@ static MHD_AccessHandlerCallback real_handler;
 WRAP(MHD_queue_response);
 WRAP(MHD_start_daemon);
 WRAP(camera_list_apply);
-WRAP(camera_list_prepare);
+WRAP(camera_list_try);
+WRAP(file_watch_write);
 WRAP(listener_open);
 WRAP(task_start);
 
 void __wrap_camera_list_apply(_unused_ CameraList *cameras, _unused_ const Config *config,
-                              _unused_ Backend *backend)
+                              _unused_ uint32_t which, _unused_ Backend *backend)
 {
 }
 
-int __wrap_camera_list_prepare(_unused_ CameraList *cameras, _unused_ const Config *current,
-                               _unused_ const Config *next, _unused_ Backend *backend,
-                               _unused_ Error *error)
+int __wrap_camera_list_try(_unused_ CameraList *cameras, _unused_ Trial *trial,
+                           _unused_ const Config *current, _unused_ const Config *next,
+                           _unused_ Backend *backend, _unused_ Error *error)
 {
     return 0;
 }
@@ -83,6 +84,13 @@ int __wrap_task_start(Task *task, TaskFunction *function, void *userdata, Error 
 }
 
 static Exchange *exchange;
+
+int __wrap_file_watch_write(FileWatch *watch, TaskFunction *function, JobHandler *handler,
+                            void *userdata, Error *error)
+{
+    judge_save(exchange);
+    return __real_file_watch_write(watch, function, handler, userdata, error);
+}
 
 MhdResult __wrap_MHD_queue_response(struct MHD_Connection *connection, unsigned status,
                                     struct MHD_Response *response)
@@ -196,9 +204,10 @@ static void ignore_change(_unused_ void *userdata)
 {
 }
 
-static void end_change(void *userdata, _unused_ ChangeKind kind, int result, const Error *error)
+static void end_change(void *userdata, void *owner, int result, const Error *error)
 {
-    server_end_change(userdata, result, error);
+    judge_file(&manager);
+    server_end_change(userdata, owner, result, error);
 }
 
 int LLVMFuzzerInitialize(_unused_ int *argc, _unused_ char ***argv)
@@ -211,7 +220,8 @@ int LLVMFuzzerInitialize(_unused_ int *argc, _unused_ char ***argv)
     start_afresh();
 
     REQUIRE(sd_event_new(&manager.event) >= 0);
-    REQUIRE(file_watch_new(manager.event, config_path, ignore_change, NULL, &manager.watch) >= 0);
+    manager.jobs.event = manager.event;
+    REQUIRE(file_watch_new(&manager.jobs, config_path, ignore_change, NULL, &manager.watch) >= 0);
     return 0;
 }
 

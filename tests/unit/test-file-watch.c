@@ -28,13 +28,16 @@ static void test_a_reader_does_not_hide_a_writer(_unused_ void **state)
     char folder[] = "/tmp/camchain-watch-XXXXXX", path[sizeof(folder) + sizeof("/file")];
     _cleanup_(sd_event_unrefp) sd_event *event = NULL;
     _cleanup_(file_watch_freep) FileWatch *watch = NULL;
+    Jobs jobs = {0};
     int saves = 0;
 
     assert_non_null(mkdtemp(folder));
     snprintf(path, sizeof(path), "%s/file", folder);
     assert_int_equal(close(open(path, O_CREAT | O_WRONLY | O_CLOEXEC, 0600)), 0);
     assert_true(sd_event_new(&event) >= 0);
-    assert_int_equal(file_watch_new(event, path, count_save, &saves, &watch), 0);
+    jobs.event = event;
+    assert_int_equal(file_watch_new(&jobs, path, count_save, &saves, &watch), 0);
+    file_watch_begin(watch);
 
     int reader = open(path, O_RDONLY | O_CLOEXEC), writer = open(path, O_WRONLY | O_CLOEXEC);
     closep(&reader);
