@@ -107,6 +107,15 @@ export function viewBefore(index) {
 }
 
 /**
+ * A reload may shift the steps before the page hears of it, so requests name a step by its id.
+ * @param {Step[]} chain
+ * @param {View} view
+ */
+export function viewAddress(chain, view) {
+  return typeof view === "number" ? chain[view].id : view;
+}
+
+/**
  * Whether a spot of one view is the same spot of another.
  * @param {Step[]} chain
  * @param {View[]} views

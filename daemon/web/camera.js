@@ -1,6 +1,6 @@
 // The chosen camera: its two pictures, its chain and its controls.
 
-import {areAligned, viewBefore} from "./aids.js";
+import {areAligned, viewAddress, viewBefore} from "./aids.js";
 import {ControlsCard} from "./controls.js";
 import {element, same, say, setText} from "./dom.js";
 import {Findings} from "./findings.js";
@@ -11,7 +11,7 @@ import {StepCard, stepTitle} from "./step.js";
 
 /** @param {Camera} camera */
 function shapeOf({name, chain}) {
-  return [name, chain.map(stepTitle), chain.map(({parameters}) => parameters ?? [])];
+  return [name, chain.map(stepTitle), chain.map(({id, parameters}) => [id, parameters ?? []])];
 }
 
 /** @param {Camera["input"]} spec */
@@ -38,6 +38,7 @@ export class CameraPanel {
             .filter(({value}) => !withheld.includes(value));
 
     this.shape = [shapeOf(camera), ops, withheld];
+    this.name = camera.name;
     this.chain = camera.chain;
     this.views = menu(
         "Picture to show", [{value: "result", text: "Result"}, ...afterSteps],
@@ -48,8 +49,8 @@ export class CameraPanel {
 
     const title = element("h2", {}, "Source");
     this.source =
-        withheld.includes("source") ? null : new Picture(camera.name, "source", title, this.format);
-    this.result = new Picture(camera.name, "result", this.views.element, this.hint);
+        withheld.includes("source") ? null : new Picture(camera, "source", title, this.format);
+    this.result = new Picture(camera, "result", this.views.element, this.hint);
     this.pictures = this.source ? [this.source, this.result] : [this.result];
     this.findings = new Findings(camera, this.pictures);
     this.controls = new ControlsCard(camera.name);
@@ -104,6 +105,19 @@ export class CameraPanel {
     this.steps.forEach((card) => card.update(camera, enabled));
     this.controls.update(controls, camera.unsaved.controls, enabled);
     this.offerPicking();
+  }
+
+  /**
+   * Goes on showing the step that an earlier panel showed, if that is still to be had.
+   * @param {CameraPanel} earlier
+   * @param {View[]} withheld
+   */
+  lookAs({name, chain, view}, withheld) {
+    const index = this.chain.findIndex(({id}) => id === viewAddress(chain, view));
+
+    if (name === this.name && index >= 0 && !withheld.includes(index)) {
+      this.look(index);
+    }
   }
 
   /** @param {View} view */

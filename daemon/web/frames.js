@@ -16,7 +16,7 @@ const POLL_WAIT_MS = 3000;
 /**
  * @typedef {object} Viewer
  * @property {string} camera
- * @property {View} view
+ * @property {string} view as viewAddress() gives it
  * @property {boolean} glance a few frames a second will do
  * @property {(picture: ImageBitmap) => void} show the picture is valid during the call
  * @property {(cause: string) => void} fail
@@ -34,7 +34,7 @@ export function sleep(milliseconds) {
 
 /**
  * @param {string} camera
- * @param {View} view
+ * @param {string} view
  * @param {AbortSignal} signal
  */
 export async function snapshot(camera, view, signal) {

@@ -68,7 +68,7 @@ export class Histogram {
 
   /**
    * @param {string} camera
-   * @param {View} view
+   * @param {string} view as viewAddress() gives it
    */
   constructor(camera, view) {
     this.plot = shape("svg", {

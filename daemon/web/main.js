@@ -55,8 +55,13 @@ function show({status, ops, cameras, controls}) {
   showCameras(cameras, chosen, online);
 
   if (!chosen || !panel?.suits(chosen, ops, withheld)) {
-    panel?.close();
+    const earlier = panel;
+
+    earlier?.close();
     panel = chosen ? new CameraPanel(chosen, ops, withheld) : null;
+    if (earlier) {
+      panel?.lookAs(earlier, withheld);
+    }
     byId("camera").replaceChildren(...panel?.elements ?? ["There are no cameras."]);
   }
   if (chosen) {

@@ -1,6 +1,6 @@
 // Sets a step's HSV range from the colour at a spot of the picture that goes into the step.
 
-import {viewBefore} from "./aids.js";
+import {viewAddress, viewBefore} from "./aids.js";
 import {cameraPath, explain, patience, send} from "./api.js";
 import {rangeAround, sample, toHex, toHsv} from "./colour.js";
 import {element, say, setText} from "./dom.js";
@@ -29,7 +29,7 @@ function colourAt(picture, {x, y}) {
 
 export class Picker {
   /**
-   * @param {string} camera
+   * @param {Camera} camera
    * @param {number} index of the step
    * @param {() => void} aim asks for a spot
    */
@@ -49,12 +49,13 @@ export class Picker {
   pick(spot) {
     enqueue(this, async () => {
       try {
-        const jpeg = await snapshot(this.camera, viewBefore(this.index), patience());
+        const {name, chain} = this.camera;
+        const jpeg = await snapshot(name, viewAddress(chain, viewBefore(this.index)), patience());
         const picture = await createImageBitmap(jpeg);
         const bgr = colourAt(picture, spot);
         picture.close();
 
-        const path = `${cameraPath(this.camera)}/chain/${this.index}`;
+        const path = `${cameraPath(name)}/chain/${chain[this.index].id}`;
         await send("PATCH", path, rangeAround(toHsv(bgr)));
         this.showPicked(bgr);
       } catch (error) {

@@ -1,5 +1,6 @@
 // A live picture, in which a spot can be chosen by pointer or by keyboard.
 
+import {viewAddress} from "./aids.js";
 import {element, say} from "./dom.js";
 import {watch} from "./frames.js";
 
@@ -37,7 +38,7 @@ export class Picture {
   close = () => {};
 
   /**
-   * @param {string} camera
+   * @param {Camera} camera
    * @param {"source"|"result"} view
    * @param {Node} title
    * @param {Node} remark
@@ -46,7 +47,7 @@ export class Picture {
     const keys = element("p", {class: "keys"}, "Arrows move, finely with Shift. Enter picks.");
 
     this.camera = camera;
-    this.name = `The ${view} of ${camera}`;
+    this.name = `The ${view} of ${camera.name}`;
     this.canvas = element("canvas");
     this.marks = element("canvas", {class: "marks"});
     this.veil = element("p", {class: "veil"});
@@ -72,8 +73,8 @@ export class Picture {
     this.view = view;
     say(this.veil, "Waiting for a picture");
     this.close = watch(this.element, {
-      camera: this.camera,
-      view,
+      camera: this.camera.name,
+      view: viewAddress(this.camera.chain, view),
       glance: false,
       show: (picture) => this.draw(picture),
       fail: (cause) => say(this.veil, `No picture: ${cause}`),

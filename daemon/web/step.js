@@ -1,6 +1,6 @@
 // The card of one step of a chain.
 
-import {aidsFor, MAX_SIDE, viewBefore} from "./aids.js";
+import {aidsFor, MAX_SIDE, viewAddress, viewBefore} from "./aids.js";
 import {cameraPath} from "./api.js";
 import {element} from "./dom.js";
 import {Field} from "./field.js";
@@ -31,15 +31,16 @@ export class StepCard {
 
     this.index = index;
     this.aids = aidsFor(step);
-    this.histogram =
-        this.aids.levels && !withheld.includes(input) ? new Histogram(camera.name, input) : null;
-    this.picker = this.aids.picks ? new Picker(camera.name, index, aim) : null;
+    this.histogram = this.aids.levels && !withheld.includes(input) ?
+        new Histogram(camera.name, viewAddress(camera.chain, input)) :
+        null;
+    this.picker = this.aids.picks ? new Picker(camera, index, aim) : null;
     this.look =
         element("button", {class: "look", "aria-label": `Show the picture after ${title}`}, "Show");
     this.look.hidden = withheld.includes(index);
     this.look.addEventListener("click", look);
 
-    const path = `${cameraPath(camera.name)}/chain/${index}`;
+    const path = `${cameraPath(camera.name)}/chain/${step.id}`;
     const options = [...step.parameters ?? [], ...op.options.filter(({type}) => type !== "group")];
     this.rows = options.map((option) => ({option, field: this.fieldFor(option, path)}));
 

@@ -13,10 +13,12 @@ interface Status {
   can_log_in: boolean;
   unsaved: boolean;
   superseded: boolean;
+  hanging: string|null;
   rejected: string|null;
 }
 
 type Step = {
+  id: string,
   op: string,
   name: string|null,
   parameters?: Option[]

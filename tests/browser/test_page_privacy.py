@@ -29,7 +29,7 @@ def test_a_viewer_is_offered_and_asks_for_public_views_alone(site, page):
     views = set()
 
     def admit(path, _):
-        views.update(re.findall(r"view=(\w+)", path))
+        views.update(re.findall(r"view=([@\w]+)", path))
         return True
 
     with serving(proxy_to(site, "/", admit)) as proxy:
@@ -45,7 +45,7 @@ def test_a_viewer_is_offered_and_asks_for_public_views_alone(site, page):
         assert len(page.all(".histogram")) == 1 and len(page.all(".look")) == 2
         assert not page.all("#source-picture canvas, .picker, .veil, .unpatched")
         assert page.leave() == []
-    assert views == {"result", "2"}
+    assert views == {"result", "@3"}
 
 
 def test_a_viewers_page_follows_the_patch_without_an_error(site, page):
@@ -119,7 +119,7 @@ def test_a_tuner_sees_a_label_on_each_unpatched_picture(site, page):
 def test_a_patch_outside_the_picture_jumps_back(site, page):
     site.serve(camera(PATCH))
     page.open(site.url)
-    page.expect_errors(r"chain/0 .* status of 400")
+    page.expect_errors(r"chain/@1 .* status of 400")
 
     page.type(field(0, "x", "[type=number]"), 320)
     page.says(field(0, "x", ".error"), "hides nothing")

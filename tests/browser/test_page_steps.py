@@ -1,8 +1,10 @@
 """Steps that move the picture, and settings other than plain numbers."""
 
+import threading
+
 import pytest
 from browser_page import END, eventually, field
-from browser_site import BLACK, GREEN_BAR, RED_BAR, WHITE, camera
+from browser_site import BLACK, GREEN_BAR, RED_BAR, WHITE, camera, proxy_to, serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -123,3 +125,28 @@ def test_a_kernels_parameters_have_sliders(site, page):
     page.holds(field(0, "taps", "[type=range]"), "3")
     assert page.read(field(0, "taps", "[type=range]"), "step") == ["1"]
     page.lacks(field(0, "gain"))
+
+
+def test_a_slider_that_is_dragged_while_a_step_is_inserted_above_changes_its_own_step(site, page):
+    dark, light = 'op = "threshold"; value = 60;', 'op = "threshold"; value = 33;'
+    site.serve(camera(dark))
+    inserted = threading.Event()
+
+    def admit(path, body):
+        if body and not inserted.is_set():
+            with site.reloading():
+                site.edit(dark, f"{light} }}, {{ {dark}")
+            inserted.set()
+        return True
+
+    with serving(proxy_to(site, "/", admit)) as proxy:
+        page.open(f"{proxy}/")
+        page.click("#step-0 .look")
+        page.point(field(0, "value", "[type=range]"), 0.8).click_and_hold().perform()
+        eventually(lambda: [step["value"] for step in site.api("cameras/front")["chain"]][-1] > 150)
+        page.actions().release().perform()
+
+        assert inserted.is_set() and site.step(0)["value"] == 33
+        eventually(lambda: page.read(".look", "ariaPressed"), ["false", "true"])
+        page.expect_errors("stream.mjpg")
+        assert page.leave() == []

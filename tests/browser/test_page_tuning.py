@@ -154,7 +154,7 @@ def test_the_bounds_follow_a_change_of_space(site, page):
 def test_a_refusal_shows_by_its_control(site, page):
     site.serve(camera('op = "gaussian";', THRESHOLD))
     page.open(site.url)
-    page.expect_errors(r"chain/0 .* status of 4")
+    page.expect_errors(r"chain/@1 .* status of 4")
 
     page.type(field(0, "size", "[type=number]"), 4)
     page.says(field(0, "size", ".error"), "odd")

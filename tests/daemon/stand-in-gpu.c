@@ -9,6 +9,7 @@
  * STAND_IN_SWITCHES     a folder in which these files act for as long as they exist:
  *   no-driver             nothing is installed
  *   not-ready             the driver has no GPU yet
+ *   slow-driver           opening the GPU does not end
  *   slow-compile          a compilation does not end
  *   bad-compile           it fails
  *   lost-compile          it loses the context */
@@ -119,6 +120,8 @@ int __wrap_cuda_backend_new(Backend **ret, Error *error)
 {
     static HostMemory memory = {.pinned = true, .allocate = allocate, .release = release};
 
+    while (is_on("slow-driver"))
+        usleep(10000);
     if (is_on("no-driver"))
         return error_set(error, -ENOENT, "no driver is installed");
     if (is_on("not-ready") || tries++ < setting("STAND_IN_REFUSALS", 0))

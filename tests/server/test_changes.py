@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import resource
 import socket
 import subprocess
@@ -11,7 +12,10 @@ import pytest
 
 import nodes
 from daemon_pictures import number_of, numbered
+from server_client import basic
 from server_rig import PATTERN, THRESHOLD
+
+FILL = {"op": "fill", "x": 0, "y": 0, "width": 8, "height": 8}
 
 
 def reload(site):
@@ -28,6 +32,17 @@ def webcam(site, *modes, chain=(), **controls):
     site.add("front", {"device": camera.path, "controls": controls}, chain)
     site.serve().await_state("streaming")
     return camera
+
+
+def await_silence(site, camera):
+    """Waits until the camera's thread is held up, so that it takes no more frames."""
+
+    def silent():
+        before = site.metric("frames_processed_total")
+        time.sleep(0.3)
+        return site.metric("frames_processed_total") == before
+
+    site.wait(silent, f"{camera.path} to hang")
 
 
 def crop(width):
@@ -74,6 +89,70 @@ def test_a_crop_is_held_to_the_last_size(site):
     site.tune(0, {"width": 65}).refused(400, "64x48")
     camera.plug()
     site.await_state("streaming")
+
+
+def test_a_camera_that_is_away_is_held_to_its_last_size_in_another_format(site):
+    webcam(site).unplug()
+    site.await_state("no signal")
+    entry = site.entries[0]
+    entry["source"]["format"], entry["chain"] = "GREY", crop(65)
+    assert "the picture is 64x48 here" in reload(site)
+
+    entry["chain"] = crop(64)
+    assert not reload(site)
+    site.tune(0, {"width": 65}).refused(400, "64x48")
+
+
+def test_a_camera_that_was_never_seen_holds_a_patch_to_its_configured_size(site):
+    camera = site.camera(numbered(1))
+    camera.unplug()
+    site.add("front", {"device": camera.path, "width": 64, "height": 48}, (FILL,))
+    site.serve().tune(0, {"x": 900}).refused(400, "64x48")
+    assert site.tune(0, {"x": 60}).status == 200
+
+
+def test_a_renamed_camera_stays_open_and_is_held_to_its_size(site):
+    camera = webcam(site)
+    site.entries[0].update(name="door", chain=crop(65))
+    assert "the picture is 64x48 here" in reload(site)
+    assert site.describe()["state"] == "streaming"
+
+    site.entries[0].update(chain=crop(64))
+    assert not reload(site)
+    assert site.picture(camera="door").shape[:2] == (8, 64)
+    assert camera.state.streams == 1
+
+
+def test_a_rename_undoes_unsaved_controls(site):
+    camera = webcam(site)
+    assert site.tune("controls", {"brightness": 9}).status == 200
+    site.entries[0]["name"] = "door"
+    assert not reload(site)
+    assert camera.knobs["brightness"].value == 0
+
+
+def test_a_rename_does_not_move_a_patch_to_another_size(site):
+    camera = webcam(site, chain=(FILL,))
+    camera.unplug()
+    site.await_state("no signal")
+    camera.offer(numbered(1, 128, 96))
+    camera.plug()
+    site.wait(lambda: "128x96" in (site.describe()["problem"] or ""), "the other size")
+
+    site.entries[0]["name"] = "door"
+    assert not reload(site)
+    site.get("/cameras/door/snapshot.jpg").refused(503, "")
+    assert site.describe("door")["state"] == "no signal"
+
+
+def test_an_added_camera_gets_the_devices_of_a_removed_one_at_once(site):
+    loopback = site.route("front", dict(PATTERN), "GREY")
+    site.serve().await_state("streaming")
+    site.entries[0].update(name="door", source={"device": site.camera(numbered(1)).path})
+    assert not reload(site)
+    assert site.lines(": frames: ", "front")
+    site.await_state("streaming", "door")
+    assert loopback.read() and not site.lines("busy")
 
 
 def test_a_new_mode_or_camera_that_the_chain_does_not_suit_is_refused(site):
@@ -216,6 +295,38 @@ def test_changes_wait_for_a_slow_camera_in_turn_while_the_server_goes_on(site):
     assert site.describe()["unsaved"] == {"chain": [["value"]], "controls": ["brightness"]}
 
 
+def test_other_cameras_are_changed_while_one_hangs_and_all_changes_stay(site):
+    hung, other = (site.camera(numbered(1), controls=nodes.WEBCAM) for _ in range(2))
+    site.add("front", {"device": hung.path})
+    site.add("back", {"device": other.path}, THRESHOLD)
+    site.serve().await_state("streaming")
+    hung.hang("S_EXT_CTRLS")
+    slow = site.connect().send("PATCH", "/api/cameras/front/controls", b'{"brightness": 5}')
+    await_silence(site, hung)
+
+    assert site.tune("controls", {"brightness": 7}, "back").status == 200
+    assert site.tune(0, {"value": 9}, "back").status == 200
+    hung.mend()
+    assert slow.answer().status == site.ask("POST", "/api/save").status == 200
+    assert re.findall(r"(?:brightness|value) = (\d+)", site.config.read_text()) == ["5", "7", "9"]
+
+
+def test_a_change_is_undone_where_its_user_is_removed_meanwhile(site):
+    site.users("tune admin:a\n")
+    site.login = basic("admin:a")
+    camera = webcam(site)
+    camera.hang("S_EXT_CTRLS")
+    site.connect().send("PATCH", "/api/cameras/front/controls", b'{"brightness": 5}', site.login)
+    await_silence(site, camera)
+    site.users("tune other:b\n")
+    site.said("read the users")
+
+    camera.mend()
+    site.wait(lambda: camera.state.n_turns == 2, "the way there and back")
+    assert camera.turns() == [("brightness", 5), ("brightness", 0)]
+    assert not site.get("/api/status", basic("other:b")).json["unsaved"]
+
+
 def test_a_change_that_a_hung_camera_does_not_answer_is_undone(site):
     camera = webcam(site)
     camera.hang("S_EXT_CTRLS")
@@ -233,6 +344,18 @@ def test_a_menu_that_the_file_sets_by_text_is_saved_as_text(site):
     site.tune("controls", {"power_line_frequency": 7}).refused(400, '"60 Hz" (2)')
     site.ask("POST", "/api/save")
     assert 'power_line_frequency = "60 Hz"; auto_exposure = 1;' in site.config.read_text()
+
+
+@pytest.mark.parametrize("text", [b"FIRST", b"a\tb", b"50 \xb5s"])
+def test_an_index_stays_where_its_text_would_not_choose_the_entry(site, text):
+    menu = nodes.knob(0x980920, "Effect", entries=("other", "first", "last"))
+    menu.entries[2].value = text
+    camera = site.camera(numbered(1), controls={"effect": menu})
+    site.add("front", {"device": camera.path, "controls": {"effect": "other"}})
+    site.serve().await_state("streaming")
+    assert site.tune("controls", {"effect": 2}).status == 200
+    site.ask("POST", "/api/save")
+    assert camera.knobs["effect"].value == 2 and "effect = 2;" in site.config.read_text()
 
 
 def test_unsaved_tuning_outlasts_a_file_that_has_not_changed(site):

@@ -57,6 +57,16 @@ def test_a_typo_is_reported_adds_nobody_and_keeps_nobody_who_is_removed(served):
     assert served.get("/api/status").json["rejected"] is None
 
 
+@pytest.mark.parametrize(
+    "line",
+    ["veiw admin:new", f"// tune {ADMIN}", f"; tune {ADMIN}", f";{ADMIN}", "removed admin in May"],
+)
+def test_a_wrong_line_that_only_mentions_a_user_does_not_keep_them(served, line):
+    served.users(f"view {GUEST}\n{line}\n")
+    served.status("users, line 2")
+    assert [role(served, secret) for secret in (GUEST, ADMIN)] == ["view", None]
+
+
 def test_beside_a_typo_an_old_password_and_an_old_role_end(served):
     served.users(f"view guest:another\nview {ADMIN}\noops\n")
     await_role(served, GUEST, None)
