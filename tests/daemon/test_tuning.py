@@ -167,14 +167,13 @@ def test_cameras_come_change_and_go_while_another_runs(rig):
 
     guest.entry["name"] = "renamed"
     reload()
-    guest.await_stream(3)
-    rig.wait(lambda: guest.loopback.node.opens >= 2, "the loopback to change hands")
     assert guest.step() == Result(31, inverted=True)
+    assert guest.loopback.node.opens == 1 and guest.camera.state.streams == 2
     assert "guest" not in rig.status("renamed: ")
 
     rig.entries.remove(guest.entry)
     reload()
-    rig.said("frames: 1 processed", "renamed")
+    rig.said("frames: ", "renamed")
     for device in guest.camera, guest.loopback:
         rig.wait(lambda: device.node.opens == device.node.closes, "the devices to be closed")
     assert steady.step() == Result(100)

@@ -44,7 +44,9 @@ def test_the_state_as_json(served):
     assert (front["name"], back["name"], back["chain"]) == ("front", "back", [])
     assert (front["state"], front["source"], front["problem"]) == ("streaming", "pattern", None)
     assert front["input"] == {"format": "BGR3", "width": 160, "height": 120}
-    assert front["chain"] == [{"op": "threshold", "name": None, "value": 127, "mode": "binary"}]
+    assert front["chain"] == [
+        {"id": "@1", "op": "threshold", "name": None, "value": 127, "mode": "binary"}
+    ]
     assert served.get("/api/cameras/front/controls").json == []
     assert served.get("/api/login").json == status
 
