@@ -511,6 +511,7 @@ void camera_list_done(CameraList *cameras)
     while (cameras->members)
         remove_member(cameras->members);
 
-    _cleanup_close_ int fd = cameras->replies ? sd_event_source_get_io_fd(cameras->replies) : -1;
+    int fd = cameras->replies ? sd_event_source_get_io_fd(cameras->replies) : -1;
     sd_event_source_unref(cameras->replies);
+    closep(&fd);
 }

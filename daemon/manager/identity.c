@@ -143,7 +143,7 @@ void identity_match_steps(const Chain *old, Chain *chain)
 
 void identity_inherit(const Config *current, Config *next, int first_id)
 {
-    const CameraConfig *before[MAX_CAMERAS];
+    const CameraConfig *before[MAX_CAMERAS] = {NULL};
     const Chain none = {.next_id = first_id};
 
     identity_match_cameras(current, next, before);

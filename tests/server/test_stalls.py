@@ -15,7 +15,7 @@ ADMIN = "admin:to tune"
 
 
 class Stall:
-    """Steers stall.c."""
+    """Steers tests/stall/stall.c."""
 
     def __init__(self, site):
         self.link = site.folder / "stall"

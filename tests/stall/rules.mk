@@ -1,4 +1,4 @@
-$(BUILD)/tests/stall.so: tests/server/stall.c tests/fake-device/interpose.h $(BUILD)/settings
+$(BUILD)/tests/stall.so: tests/stall/stall.c tests/fake-device/interpose.h $(BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(ALL_CPPFLAGS) $(filter-out -fsanitize% --coverage,$(ALL_CFLAGS)) -shared -fPIC \
