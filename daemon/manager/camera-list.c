@@ -86,7 +86,7 @@ static void stop_members(Trial *trial)
     FOR_EACH_MEMBER (member, trial->cameras)
         if (member->trial == trial && (trial->result < 0 ? member->added : member->removed)) {
             member->state = MEMBER_STOPPING;
-            camera_stop(member->camera);
+            camera_remove(member->camera);
         }
 }
 
@@ -107,6 +107,9 @@ static void decide(Trial *trial, int result)
 static void release_member(Member *member, int result)
 {
     if (result >= 0 && !member->removed) {
+        /* Viewers know a camera by its name, so they cannot withdraw their streams after this. */
+        if (strcmp(member->name, member->next_name) != 0)
+            camera_set_streams(member->camera, &(StreamSet){0});
         memcpy(member->name, member->next_name, sizeof(member->name));
         member->input = member->next_input;
     }
@@ -307,7 +310,8 @@ static void gather_inputs(const CameraList *cameras, const Config *current, cons
         const Member *member = before[i] ? find_member(cameras, before[i]->name) : NULL;
 
         ret[i] = (KnownInput){.before = before[i]};
-        if (member) {
+        /* What a feeder gives follows from its own source and chain, which may change too. */
+        if (member && before[i]->source.kind != SOURCE_CAMERA) {
             CameraStatus status = camera_status(member->camera);
 
             ret[i].spec = status.last_input.format ? status.last_input : member->input;

@@ -12,7 +12,7 @@
 bool identity_same_source(const SourceSettings *a, const SourceSettings *b)
 {
     return a->kind == b->kind && a->pattern == b->pattern &&
-           strcmp(a->link.camera, b->link.camera) == 0 &&
+           strcmp(a->link.from, b->link.from) == 0 &&
            strcmp(source_settings_name(a), source_settings_name(b)) == 0 &&
            strcmp(a->argument, b->argument) == 0;
 }

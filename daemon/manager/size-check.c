@@ -3,6 +3,7 @@
 #include "compiler/privacy.h"
 #include "config/source.h"
 #include "manager/identity.h"
+#include "runtime/check.h"
 
 ImageSpec size_check_expect(const KnownInput *known, const SourceSettings *next)
 {
@@ -25,20 +26,13 @@ ImageSpec size_check_expect(const KnownInput *known, const SourceSettings *next)
 }
 
 /* A camera that has never been seen counts with its configured size. */
-static int check_patches(const CameraConfig *camera, const ImageSpec *input, Error *error)
+static int check_camera(const CameraConfig *camera, const ImageSpec *input, Error *error)
 {
-    const ImageSpec *wanted = &camera->source.spec, *spec = input->format ? input : wanted;
-    int end = privacy_first_public(&camera->chain);
+    Size wanted = {camera->source.spec.width, camera->source.spec.height};
 
-    if (end == 0 || !spec->width)
-        return 0;
-    if (wanted->width && (spec->width != wanted->width || spec->height != wanted->height))
-        return error_at(
-            error, camera->chain.steps[end - 1].line,
-            "the privacy patch is placed for the configured size, %dx%d; %s gives %dx%d",
-            wanted->width, wanted->height, source_settings_name(&camera->source), spec->width,
-            spec->height);
-    return privacy_check_areas(&camera->chain, (Size){spec->width, spec->height}, error);
+    if (input->format)
+        return camera_check(camera, input, (Size){0}, error);
+    return wanted.width ? privacy_check_areas(&camera->chain, wanted, error) : 0;
 }
 
 /* Leaves out the inputs that the config does not suit. */
@@ -70,12 +64,12 @@ int size_check(const Config *current, const Config *next, const KnownInput *know
     for (int i = 0; i < next->n_cameras; i++) {
         const CameraConfig *old = known[i].before;
 
-        if (old && check_patches(old, &known[i].spec, &unsuited) < 0)
+        if (old && check_camera(old, &known[i].spec, &unsuited) < 0)
             continue;
         if (old && before[old - current->cameras].format)
             after[i] = size_check_expect(&known[i], &next->cameras[i].source);
 
-        int r = check_patches(&next->cameras[i], &after[i], error);
+        int r = check_camera(&next->cameras[i], &after[i], error);
         if (r < 0)
             return r;
     }

@@ -6,7 +6,7 @@
 /* What is known of the camera that one of the new config is. */
 typedef struct KnownInput {
     const CameraConfig *before; /* NULL for an added camera */
-    ImageSpec spec;             /* without a format where it has never been seen */
+    ImageSpec spec;             /* without a format where it has never been seen, or has a feeder */
     bool away;
 } KnownInput;
 

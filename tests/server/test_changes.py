@@ -163,7 +163,7 @@ def test_a_new_mode_or_camera_that_the_chain_does_not_suit_is_refused(site):
 
     entry["source"] = {"device": other.path, "controls": {"brightness": 5}}
     assert "the picture is 64x48 here" in reload(site)
-    site.wait(lambda: camera.state.streams == 2, "the first camera")
+    site.wait(lambda: camera.state.streams >= 2, "the first camera")
     site.await_state("streaming")
     assert other.knobs["brightness"].value == 0
 

@@ -34,6 +34,7 @@ static void stall(const char *call, const char *path)
         usleep(10000);
 }
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 EXPORT int open(const char *path, int flags, ...)
 {
     va_list arguments;
@@ -87,3 +88,4 @@ EXPORT int fsync(int fd)
         stall("fsync", path);
     return NEXT(fsync)(fd);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
