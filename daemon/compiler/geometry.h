@@ -16,11 +16,6 @@ typedef struct Affine {
 
 #define AFFINE_IDENTITY ((Affine){.xx = 1, .yy = 1})
 
-static inline bool size_equal(Size a, Size b)
-{
-    return a.width == b.width && a.height == b.height;
-}
-
 static inline Rect rect_at(int x, int y, int width, int height)
 {
     return (Rect){x, y, x + width, y + height};

@@ -163,15 +163,11 @@ static bool is_recoded(const Graph *graph, const OutputPort *port, int node)
 static void shrink_to_fit(Graph *graph, Size box)
 {
     Size size = graph_size(graph);
-    double across = box.width ? (double)box.width / size.width : 1;
-    double down = box.height ? (double)box.height / size.height : 1;
-    double scale = MIN(across, down);
     int unit = graph_kind(graph) == PICTURE_COLOUR && !(size.width % 2 || size.height % 2) ? 2 : 1;
 
-    if (scale < 1)
-        graph_resize(graph, RESIZE_AREA,
-                     (Size){MAX((int)lround(size.width * scale) / unit, 1) * unit,
-                            MAX((int)lround(size.height * scale) / unit, 1) * unit});
+    Size shrunk = size_shrink_to_fit(size, box, unit);
+    if (!size_equal(shrunk, size))
+        graph_resize(graph, RESIZE_AREA, shrunk);
 }
 
 /* Chroma is halved where the size is even. A store does that, and its values weigh the channels. */

@@ -123,7 +123,8 @@ static json_t *output_json(const CameraConfig *camera, const ImageSpec *input,
 }
 
 /* The size of the picture that goes into each step. */
-static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input)
+static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input,
+                          const ImageSpec *links)
 {
     const Chain *chain = &camera->chain;
     Size sizes[MAX_STEPS + 1];
@@ -132,9 +133,8 @@ static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input)
         return json_null();
 
     json_t *list = json_array();
-    Ports ports = camera->assumed;
+    Ports ports = camera_ports(camera, input, links);
 
-    ports.source = *input;
     chain_sizes(chain, &ports, sizes);
     for (int i = 0; i < chain->n_steps; i++)
         json_array_append_new(
@@ -177,7 +177,7 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
         "source", source_kind_options[camera->source.kind][0].name,
         "input", spec_json(&status.input),
         "output", output_json(camera, &status.expected, status.links),
-        "sizes", sizes_json(camera, &status.expected),
+        "sizes", sizes_json(camera, &status.expected, status.links),
         "private_views", private_views_json(camera),
         "chain", chain,
         "unsaved", "chain", unsaved, "controls", unsaved_controls(&saved->source, &camera->source));

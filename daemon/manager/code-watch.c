@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "config/code.h"
+#include "config/links.h"
 
 struct WatchedCode {
     WatchedCode *next;
@@ -29,9 +30,9 @@ static void on_read(void *userdata, int result, Error *error)
     _cleanup_free_ CodeRead *read = userdata;
 
     if (result >= 0)
-        read->owner->handler(read->owner->userdata, read->step.code.file, read->step.code.version);
+        read->owner->handler(read->owner->userdata, step_code(&read->step));
     else if (result != -ECANCELED)
-        log_error("%s (the running kernel stays)", error->message);
+        log_error("%s (the running %s stays)", error->message, read->step.op->name);
 }
 
 static void start_read(void *userdata)
@@ -46,7 +47,8 @@ static void start_read(void *userdata)
     int r = read ? file_watch_read(file->watch, read_version, on_read, read, &error)
                  : error_oom(&error);
     if (r < 0) {
-        log_error("cannot read %s: %s (will keep trying)", file->step.code.file, error.message);
+        log_error("cannot read %s: %s (will keep trying)", step_code(&file->step)->file,
+                  error.message);
         free(read);
     }
 }
@@ -54,7 +56,7 @@ static void start_read(void *userdata)
 static int add_file(CodeWatch *watch, const Step *step)
 {
     for (const WatchedCode *file = watch->files; file; file = file->next)
-        if (strcmp(file->step.code.file, step_code(step)->file) == 0)
+        if (strcmp(step_code(&file->step)->file, step_code(step)->file) == 0)
             return 0;
 
     _cleanup_free_ WatchedCode *file = malloc(sizeof(*file));
@@ -102,15 +104,23 @@ void code_watch_done(CodeWatch *watch)
     }
 }
 
-bool code_set_version(Config *config, const char *path, uint64_t version)
+bool code_set_version(Config *config, const Code *read)
 {
     bool changed = false;
+    Error reported_by_cameras;
 
     for (int i = 0; i < config->n_cameras; i++)
-        FOR_EACH_CODE_STEP (step, &config->cameras[i].chain)
-            if (step_is_watched(step) && strcmp(step_code(step)->file, path) == 0) {
-                changed |= step_code(step)->version != version;
-                step_code(step)->version = version;
-            }
+        FOR_EACH_CODE_STEP (step, &config->cameras[i].chain) {
+            Code *code = step_code(step);
+
+            if (!step_is_watched(step) || strcmp(code->file, read->file) != 0 ||
+                code->version == read->version)
+                continue;
+            code->version = read->version;
+            code->picture = read->picture;
+            changed = true;
+        }
+    if (changed)
+        links_update(config, &reported_by_cameras);
     return changed;
 }

@@ -1,4 +1,4 @@
-/* Follows the files of a config's kernels. */
+/* Follows the files of a config's kernels and images. */
 #pragma once
 
 #include "config/config.h"
@@ -7,7 +7,7 @@
 typedef struct WatchedCode WatchedCode;
 
 /* The version may be the one that the config has. */
-typedef void CodeWatchHandler(void *userdata, const char *path, uint64_t version);
+typedef void CodeWatchHandler(void *userdata, const Code *read);
 
 /* Set the first three, and zero the rest. It must not move. */
 typedef struct CodeWatch {
@@ -17,7 +17,7 @@ typedef struct CodeWatch {
     WatchedCode *files;
 } CodeWatch;
 
-/* Watches the kernels of this config from now on, and reads each, since it may have been saved
+/* Watches the files of this config from now on, and reads each, since it may have been saved
  * after the config was read. A file that cannot be read is logged, and not told. */
 void code_watch_follow(CodeWatch *watch, const Config *config);
 
@@ -26,5 +26,5 @@ void code_watch_tick(CodeWatch *watch);
 
 void code_watch_done(CodeWatch *watch);
 
-/* Gives that version to each kernel of that file, and returns whether it is new to any. */
-bool code_set_version(Config *config, const char *path, uint64_t version);
+/* Gives its version to each step that names its file, and returns whether it is new to any. */
+bool code_set_version(Config *config, const Code *read);

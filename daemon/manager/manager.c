@@ -21,7 +21,6 @@ void manager_complete(const Manager *manager, Config *config)
 
     config->backend = saved->backend;
     memcpy(&config->http, &saved->http, sizeof(saved->http));
-    code_keep_versions(config, saved);
     plugins_keep(config, saved);
 
     for (int i = 0; i < config->n_cameras; i++) {
@@ -31,6 +30,8 @@ void manager_complete(const Manager *manager, Config *config)
         for (int j = 0; j < chain->n_steps; j++)
             chain->steps[j].id = saved->cameras[i].chain.steps[j].id;
     }
+    /* Last, since the links between the cameras follow the ids. */
+    code_keep_versions(config, saved);
 }
 
 int manager_edit(const Manager *manager, const Edit *edits, int n_edits, Config **ret, Error *error)
@@ -68,11 +69,11 @@ static void on_config_saved(void *userdata)
 }
 
 /* Changes that were made over HTTP stay. */
-static void on_kernel_read(void *userdata, const char *path, uint64_t version)
+static void on_code_read(void *userdata, const Code *read)
 {
     Manager *manager = userdata;
 
-    if (!code_set_version(manager->saved, path, version))
+    if (!code_set_version(manager->saved, read))
         return;
     if (manager->tuned)
         code_keep_versions(manager->tuned, manager->saved);
@@ -115,7 +116,7 @@ int manager_start(Manager *manager, Error *error)
 
     jobs->event = manager->event;
     manager->users = (UsersWatch){jobs, on_users_read, .userdata = manager};
-    manager->kernels = (CodeWatch){jobs, on_kernel_read, .userdata = manager};
+    manager->kernels = (CodeWatch){jobs, on_code_read, .userdata = manager};
     manager->selector = (BackendSelector){jobs, on_gpu, .userdata = manager};
     manager->cameras = (CameraList){manager->event, .config_path = manager->path};
     manager->unused_id = 1;

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/log.h"
+#include "config/links.h"
 #include "config/warn.h"
 #include "manager/identity.h"
 #include "manager/internal.h"
@@ -99,9 +100,12 @@ static void on_tried(void *userdata, int result, Error *error)
 /* A camera that is removed and comes back must not use its old ids for other steps. */
 static void assign_ids(Manager *manager, Config *next)
 {
+    Error checked_already;
+
     for (int i = 0; i < manager->saved->n_cameras; i++)
         manager->unused_id = MAX(manager->unused_id, manager->saved->cameras[i].chain.next_id);
     identity_inherit(manager->saved, next, manager->unused_id);
+    links_update(next, &checked_already);
 }
 
 static bool is_skipped(const Reload *reload)

@@ -28,11 +28,11 @@ ImageSpec size_check_expect(const KnownInput *known, const SourceSettings *next)
 /* A camera that has never been seen counts with its configured size. */
 static int check_camera(const CameraConfig *camera, const ImageSpec *input, Error *error)
 {
-    Size wanted = {camera->source.spec.width, camera->source.spec.height};
-
     if (input->format)
         return camera_check(camera, input, (Size){0}, error);
-    return wanted.width ? privacy_check_areas(&camera->chain, wanted, error) : 0;
+    return camera->source.spec.width && !camera->guessed
+               ? privacy_check_areas(&camera->chain, &camera->assumed, error)
+               : 0;
 }
 
 /* Leaves out the inputs that the config does not suit. */

@@ -162,6 +162,14 @@ ImageSpec subscription_spec(const Subscription *subscription)
     return spec;
 }
 
+void subscription_forget(Subscription *subscription)
+{
+    pthread_mutex_lock(&lock);
+    subscription->spec = (ImageSpec){0};
+    pthread_mutex_unlock(&lock);
+    frame_queue_clear(&subscription->queue);
+}
+
 /* A config has every camera that it names, so a missing one is only about to be renamed. */
 FeederState subscription_feeder(const Subscription *subscription)
 {

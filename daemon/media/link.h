@@ -59,6 +59,9 @@ void subscription_set_active(Subscription *subscription, bool active);
 /* Of the last frame that it got; without a format before the first. */
 ImageSpec subscription_spec(const Subscription *subscription);
 
+/* Drops its frames, and that spec. */
+void subscription_forget(Subscription *subscription);
+
 typedef struct FeederState {
     bool away;
     double fps; /* 0 where unknown */

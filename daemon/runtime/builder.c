@@ -123,7 +123,8 @@ static int finish_build(Builder *builder, Error *error)
     if (r == -ENOEXEC && still_wanted && keep_running_code(builder, error))
         r = 0;
     if (try_retune(builder, build->result)) {
-        if (builder->pipeline && builder->announces)
+        if (builder->pipeline &&
+            (builder->announces || builder->pipeline->backend != build->backend))
             log_info("the new chain is running");
         if (builder->pipeline)
             pipeline_inherit(build->result, builder->pipeline);

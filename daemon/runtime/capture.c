@@ -17,18 +17,26 @@
 
 int capture_check_size(Worker *worker, Error *error)
 {
-    const Source *source = worker->capture->source;
+    Ports inputs = {.source = worker->capture->source->spec};
 
-    if (source->size_is_guess)
+    if (worker->capture->source->size_is_guess)
         return 0;
 
-    worker->last_input = source->spec;
-    int r = camera_check_patches(&worker->config, &source->spec, worker->patched_size, error);
-    if (r < 0)
+    worker->last_input = inputs.source;
+    inputs_get_specs(&worker->inputs, inputs.links);
+    int r = camera_check_patches(&worker->config, &inputs, worker->patched_sizes, error);
+    if (r < 0) {
         config_locate_error(worker->config_path, error);
-    else
-        worker->patched_size = (Size){source->spec.width, source->spec.height};
-    return r;
+        return r;
+    }
+
+    for (int i = 0; i < MAX_INPUTS; i++) {
+        const ImageSpec *spec = i ? &inputs.links[i - 1] : &inputs.source;
+
+        if (spec->format)
+            worker->patched_sizes[i] = (Size){spec->width, spec->height};
+    }
+    return 0;
 }
 
 /* A link whose size is not known has no format here. */

@@ -42,16 +42,30 @@ static void set_source(Worker *worker, const SourceSettings *next)
         source_update(capture->source, next);
 }
 
-/* The patches stay bound to their size for as long as they or the source stay. */
+/* The patches stay bound to the source's size for as long as they or the source stay. Those of
+ * a camera include what its feeders do to the picture. */
 static Size patched_size(const Worker *worker, const CameraConfig *next)
 {
     const CameraConfig *config = &worker->config;
-    bool same_source = next->source.kind != SOURCE_CAMERA &&
-                       source_settings_same_picture(&config->source, &next->source);
-    uint64_t patches = privacy_hash(&config->chain);
+    uint64_t areas = privacy_hash_areas(&config->chain);
+    bool stays = next->source.kind == SOURCE_CAMERA
+                     ? config->patches == next->patches
+                     : source_settings_same_picture(&config->source, &next->source) ||
+                           areas == privacy_hash_areas(&next->chain);
 
-    return patches && (same_source || patches == privacy_hash(&next->chain)) ? worker->patched_size
-                                                                             : (Size){0};
+    return areas && stays ? worker->patched_sizes[0] : (Size){0};
+}
+
+static void keep_patched_sizes(Worker *worker, const CameraConfig *next)
+{
+    const Chain *chain = &worker->config.chain;
+
+    worker->patched_sizes[0] = patched_size(worker, next);
+    for (int i = 0; i < MAX_LINKS; i++)
+        if (worker->config.patches != next->patches || i >= next->chain.n_links ||
+            strcmp(chain->links[i].camera, next->chain.links[i].camera) != 0 ||
+            strcmp(chain->links[i].from, next->chain.links[i].from) != 0)
+            worker->patched_sizes[1 + i] = (Size){0};
 }
 
 static void drop_candidate(Worker *worker)
@@ -245,13 +259,16 @@ void worker_reconfigure(Worker *worker, const CameraConfig *config, Backend *bac
     if (capture->source && !was_paused && history_has_refusal(&capture->history))
         source_update(capture->source, &capture->settings);
 
-    worker->patched_size = patched_size(worker, config);
+    keep_patched_sizes(worker, config);
     if (!source_settings_same_picture(before, &config->source))
         worker->last_input = worker->native = (ImageSpec){0};
     if (!source_settings_same_stream(before, &config->source))
         retire_pipelines(worker);
     if (!privacy_allows(config->patches, worker->config.patches)) {
         retire_pipelines(worker);
+        if (config->source.kind == SOURCE_CAMERA)
+            capture_close(worker);
+        inputs_forget(&worker->inputs);
         outputs_discard(&worker->outputs);
         outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
     }

@@ -9,11 +9,11 @@ Ports camera_ports(const CameraConfig *config, const ImageSpec *source, const Im
 
 int camera_plan(const CameraConfig *config, const Ports *ports, Plan **ret, Error *error);
 
-/* Refuses frames for which the privacy patches were not placed. `placed_for` is the size that they
- * have been used with, or zeroed. */
-int camera_check_patches(const CameraConfig *config, const ImageSpec *source, Size placed_for,
-                         Error *error);
+/* Refuses frames for which the privacy patches were not placed. `inputs` has a link only where its
+ * size is known. `placed_for` has the size that each input has had with these patches, or zeros. */
+int camera_check_patches(const CameraConfig *config, const Ports *inputs,
+                         const Size placed_for[static MAX_INPUTS], Error *error);
 
-/* Both of those, for a config that is not running yet. */
+/* Both of those, for a config that is not running yet, and by its source alone. */
 int camera_check(const CameraConfig *config, const ImageSpec *source, Size placed_for,
                  Error *error);

@@ -73,6 +73,15 @@ void inputs_done(Inputs *inputs)
     }
 }
 
+void inputs_forget(Inputs *inputs)
+{
+    if (inputs->source)
+        subscription_forget(inputs->source);
+    for (int i = 0; i < MAX_LINKS; i++)
+        if (inputs->links[i])
+            subscription_forget(inputs->links[i]);
+}
+
 int inputs_subscribe_source(Inputs *inputs, const CameraConfig *config, Error *error)
 {
     LinkName name = name_of(&config->source.link);

@@ -21,6 +21,9 @@ typedef struct Inputs {
 void inputs_configure(Inputs *inputs, const CameraConfig *config);
 void inputs_done(Inputs *inputs);
 
+/* For new privacy patches: drops the frames that wait, and forgets their sizes. */
+void inputs_forget(Inputs *inputs);
+
 /* Makes sure of `source`, for a config whose source is a camera. */
 int inputs_subscribe_source(Inputs *inputs, const CameraConfig *config, Error *error);
 

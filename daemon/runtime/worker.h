@@ -30,7 +30,7 @@ typedef struct Worker {
     ImageSpec native; /* the device's mode under this config, and its rate */
     double native_fps;
     ImageSpec expected, last_input; /* see CameraStatus */
-    Size patched_size;              /* that the privacy patches were placed for; or zeroed */
+    Size patched_sizes[MAX_INPUTS]; /* that the privacy patches were placed for; or zeros */
     Phrase mismatch;                /* between the source as it last was, and its settings */
     int64_t check_due;              /* for what no descriptor tells */
     int64_t stall_deadline;

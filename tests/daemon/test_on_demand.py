@@ -79,6 +79,7 @@ def test_a_reader_of_an_absent_camera_sees_no_signal_and_then_frames(rig):
     rig.start_stand_in(watchdog=0.4)
     rig.status("front: no signal (cannot open")
 
+    front.loopback.read_filler()
     front.loopback.start_reader()
     rig.wait(lambda: max(front.loopback.read_filler().data) > BACKDROP, "the lettering")
     front.camera.plug()

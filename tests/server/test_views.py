@@ -79,9 +79,9 @@ def test_a_stream_is_shrunk_to_fit(site):
 
     for name, (_, size) in boxes.items():
         assert difference(site.picture(camera=name), shrunk(grey(photo()), size)) <= ROUNDING + 1
-    assert_close(site.picture(camera="odd"), shrunk(photo("astronaut", 161, 119), (100, 74)))
-    # Chroma is halved before it is shrunk, and in OpenCV's picture after.
-    assert_close(site.picture(camera="colour"), through_opencv(shrunk(photo(), (120, 90))), 25, 1.5)
+    odd = shrunk(photo("astronaut", 161, 119), (100, 74))
+    assert_close(site.picture(camera="odd"), through_opencv(odd))
+    assert_close(site.picture(camera="colour"), through_opencv(shrunk(photo(), (120, 90))))
 
 
 def test_quality_is_libjpegs(site):

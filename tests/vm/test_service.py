@@ -177,7 +177,9 @@ def test_the_page_saves_a_file_that_somebody_else_owns(service, guest):
         " --next -sS --fail-with-body -X POST 127.0.0.1:8080/api/save"
     )
     assert guest.run(f"cat {CONFIG}") == text(90)
-    assert guest.run("stat -c '%n %U:%G %a' /etc/camchain/*") == f"{CONFIG} camchain:camchain 640\n"
+    # The old owner keeps its rights through an ACL, whose mask shows as the group's rights.
+    assert guest.run("stat -c '%n %U:%G %a' /etc/camchain/*") == f"{CONFIG} camchain:camchain 660\n"
+    assert guest.run(f"ls -l {CONFIG}").startswith("-rw-rw----+")
     assert not service.fails_to("reload")
 
 
