@@ -63,8 +63,7 @@ def test_random_chains(emulator, build, tmp_path):
 
 
 def test_random_graphs(emulator, build, tmp_path):
-    """Each pass is compiled, which takes a while, so $CAMCHAIN_GRAPHS can ask for more."""
-    groups = list(RANDOM_GRAPHS.values())[: int(os.environ.get("CAMCHAIN_GRAPHS", 3))]
+    groups = list(RANDOM_GRAPHS.values())[:30]
     environment = {**os.environ, **emulator.settings()}
     assert_no_problems(compare(build, tmp_path, [case for [case] in groups], env=environment))
 

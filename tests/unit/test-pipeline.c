@@ -139,6 +139,22 @@ static void test_the_privacy_hash_follows_the_covered_area(_unused_ void **state
     assert_int_equal(hash_of(DILATE(3)), 0);
 }
 
+static uint64_t instance_of(const char *steps)
+{
+    _cleanup_free_ Plan *plan = plan_of(steps);
+
+    return plan->codes->instance;
+}
+
+static void test_a_plug_in_is_opened_anew_for_another_patch(_unused_ void **state)
+{
+#define PLUGIN "{ op = \"plugin\"; name = \"m\"; file = \"/proc/self/exe\"; }"
+    assert_int_equal(instance_of(PATCH(1) "," PLUGIN),
+                     instance_of(DILATE(3) "," PATCH(1) "," PLUGIN));
+    assert_int_not_equal(instance_of(PATCH(1) "," PLUGIN), instance_of(PATCH(2) "," PLUGIN));
+    assert_int_not_equal(instance_of(PLUGIN), instance_of(PLUGIN "," PATCH(1)));
+}
+
 static void test_a_sink_is_letterboxed(_unused_ void **state)
 {
     _cleanup_free_ Config *config = config_of("");
@@ -203,6 +219,7 @@ int main(void)
         cmocka_unit_test(test_a_background_starts_anew_when_its_input_changes),
         cmocka_unit_test(test_forgetting_lasts_through_a_change_and_happens_once),
         cmocka_unit_test(test_the_privacy_hash_follows_the_covered_area),
+        cmocka_unit_test(test_a_plug_in_is_opened_anew_for_another_patch),
         cmocka_unit_test(test_a_sink_is_letterboxed),
         cmocka_unit_test(test_an_image_outlasts_a_bad_save),
     };
