@@ -64,15 +64,16 @@ static int add_named_inputs(Layout *layout, int index, const Option *option, Err
     return r;
 }
 
-/* NULL for a picture that does not come straight from another camera. */
+/* One without a camera for a picture that does not come straight from another. */
 static const Link *link_at(const Layout *layout, int position)
 {
+    static const Link none;
     const Chain *chain = layout->chain;
 
     if (position == 0)
-        return chain->feeder.camera[0] ? &chain->feeder : NULL;
+        return &chain->feeder;
     return step_is_camera(&chain->steps[position - 1]) ? &chain->links[layout->links[position - 1]]
-                                                       : NULL;
+                                                       : &none;
 }
 
 /* The very same picture serves better than another of that camera. */
@@ -84,7 +85,7 @@ static void connect_camera_step(Layout *layout, int index)
     for (int position = 0; position <= index; position++) {
         const Link *earlier = link_at(layout, position);
 
-        if (!earlier || strcmp(earlier->camera, link->camera) != 0)
+        if (strcmp(earlier->camera, link->camera) != 0)
             continue;
 
         bool same = strcmp(earlier->from, link->from) == 0;

@@ -30,7 +30,8 @@ def chain(run, tmp_path):
     """The frames and the results that steps make of some pictures."""
 
     def process(steps, pictures, result=None, status=0):
-        camera = f'name = "front"; source = {{ device = "none"; }}; chain = ({", ".join(map(group_text, steps))});'
+        text = ", ".join(map(group_text, steps))
+        camera = f'name = "front"; source = {{ device = "none"; }}; chain = ({text});'
         camera += f'result = "{result}";' if result else ""
         (tmp_path / "a.conf").write_text(f"cameras = ({{ {camera} }});")
         flags = "--backend=cpu", "--format=BGR3", f"--size={WIDTH}x{HEIGHT}", "--output-format=BGR3"

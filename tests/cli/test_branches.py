@@ -37,9 +37,11 @@ def passes(result):
 
 def test_branches_fuse_and_dead_ones_cost_nothing(check):
     chain = """
-        { op = "in_range"; name = "red"; space = "hsv"; low = [170, 80, 60]; high = [10, 255, 255]; },
+        { op = "in_range"; name = "red"; space = "hsv";
+          low = [170, 80, 60]; high = [10, 255, 255]; },
         { op = "gaussian"; size = 31; }, { op = "threshold"; value = "otsu"; },
-        { op = "in_range"; from = "source"; space = "hsv"; low = [35, 80, 60]; high = [85, 255, 255]; },
+        { op = "in_range"; from = "source"; space = "hsv";
+          low = [35, 80, 60]; high = [85, 255, 255]; },
         { op = "combine"; mode = "or"; other = "red"; }, { op = "open"; }"""
     assert passes(check(camera("a", chain=chain))) == [
         "load BGR3, hsv_range, hsv_range, or, erode 3x3, dilate 3x3, store GREY"
@@ -107,7 +109,8 @@ def test_a_cycle_is_named(refusal):
 
 
 def test_a_picture_that_cannot_take_its_patch_is_not_given_to_another_camera(refusal):
-    lens = '{ op = "undistort"; camera_matrix = [50, 0, 32, 0, 50, 24, 0, 0, 1]; coefficients = [0.1, 0, 0, 0]; }'
+    matrix = "[50, 0, 32, 0, 50, 24, 0, 0, 1]"
+    lens = f'{{ op = "undistort"; camera_matrix = {matrix}; coefficients = [0.1, 0, 0, 0]; }}'
     text = config(
         camera("a", chain=f"{lens}, {FILL}"), camera("b", 'camera = "a"; from = "source";')
     )
