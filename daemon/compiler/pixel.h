@@ -270,10 +270,10 @@ PIXEL_FN Level pixel_above_mean(Level mean, Level v, int channel, const int *k)
 }
 
 /* 255 a / b, with a half rounded to even, and 0 where b is. Vector units divide only floats, whose
- * error is too small to carry a quotient below 256 across a half. */
+ * error is too small to carry a quotient below 256 across a whole number. */
 PIXEL_FN int scaled_quotient(int a, int b)
 {
-    int quotient = (int)((float)(255 * a) / (float)(b > 1 ? b : 1) + 0.5F);
+    int quotient = (int)((float)(510 * a + b) / (float)(b > 0 ? 2 * b : 1));
 
     quotient -= quotient & (510 * a + b == 2 * b * quotient);
     return b == 0 ? 0 : quotient < 255 ? quotient : 255;
