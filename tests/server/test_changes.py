@@ -163,9 +163,9 @@ def test_a_new_mode_or_camera_that_the_chain_does_not_suit_is_refused(site):
 
     entry["source"] = {"device": other.path, "controls": {"brightness": 5}}
     assert "the picture is 64x48 here" in reload(site)
-    site.wait(lambda: camera.state.streams >= 2, "the first camera")
     site.await_state("streaming")
-    assert other.knobs["brightness"].value == 0
+    site.wait(lambda: other.node.opens == other.node.closes, "the other camera to be closed")
+    assert other.knobs["brightness"].value == 0 and camera.state.streams == 1
 
     entry["source"] = {"device": camera.path, "controls": {}}
     site.add("back", {"device": other.path, "controls": {"brightness": 5}}, crop(100))
