@@ -18,6 +18,8 @@ static int run(const Arguments *arguments)
     /* Only the user's code prints there, and to the journal that would wait for a full buffer. */
     setvbuf(stdout, NULL, _IOLBF, 0);
     journal_take_log();
+    /* Left to itself, glibc keeps freed configs and frames in the heap of each thread. */
+    mallopt(M_MMAP_THRESHOLD, 256 << 10);
     int status = command_load_config(&command_run, path, values[FLAG_BACKEND], &config);
     if (status != EXIT_SUCCESS)
         return status;

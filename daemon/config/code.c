@@ -26,7 +26,8 @@ static bool is_identifier(const char *name)
     return isalpha((unsigned char)name[0]) && !name[length] && length < PARAMETER_NAME_SIZE;
 }
 
-/* The API has a step's parameters beside its other settings. */
+/* The API has a step's parameters beside its other settings. One that is named "from" hides the
+ * step's own there, which only the file can change. */
 static int check_name(const config_setting_t *group, const Op *op, Error *error)
 {
     const char *name = setting_name(group);
@@ -36,8 +37,7 @@ static int check_name(const config_setting_t *group, const Op *op, Error *error)
                         "a parameter is named \"%.80s\", but its name must be a letter and up to "
                         "%d more letters, digits and '_'",
                         name, PARAMETER_NAME_SIZE - 2);
-    if (strcmp(name, "op") == 0 || option_find(op->options, name) ||
-        option_find(step_options, name))
+    if (strcmp(name, "op") == 0 || option_find(op->options, name) || strcmp(name, "name") == 0)
         return error_at(error, setting_line(group),
                         "%s is a setting of every %s step, so a parameter needs another name", name,
                         op->name);

@@ -58,9 +58,10 @@ static void add_parameters(json_t *json, const Chain *chain, const Step *step)
     json_object_set_new(json, "parameters", options);
 }
 
+/* No parameter can be named "@id". */
 static json_t *step_json(const Chain *chain, const Step *step)
 {
-    json_t *json = json_pack("{ss ss so}", "id", phrase(STEP_ID_FORMAT, step->id).text, "op",
+    json_t *json = json_pack("{ss ss so}", "@id", phrase(STEP_ID_FORMAT, step->id).text, "op",
                              step->op->name, "name", json_text(step->name));
 
     if (step->from[0])

@@ -29,7 +29,8 @@ static int parse_view(const Request *request, int *ret, Error *error)
     else if (strcmp(text, "source") == 0)
         *ret = VIEW_SOURCE;
     else if ((*ret = parse_step_index(request->camera, text, error)) < 0)
-        return error_set(error, -EINVAL, "view must be result, source or a step's index: %s",
+        return error_set(error, text[0] == '@' ? -ENOENT : -EINVAL,
+                         "view must be result, source, or a step's index, id or name: %s",
                          error->message);
     else
         *ret = request->camera->chain.steps[*ret].id;
@@ -61,6 +62,7 @@ static int parse_interval(const Request *request, int64_t *ret, Error *error)
 static MhdResult refuse_viewer(Request *request, int code, const Error *error)
 {
     unsigned status = code == -EINVAL   ? MHD_HTTP_BAD_REQUEST
+                      : code == -ENOENT ? MHD_HTTP_NOT_FOUND
                       : code == -EACCES ? MHD_HTTP_FORBIDDEN
                                         : MHD_HTTP_SERVICE_UNAVAILABLE;
 

@@ -31,6 +31,10 @@ static bool follow_clock(Table *table, _unused_ const Image *input)
     char timed[MAX_EXPANDED_SIZE], line[UNCUT_SIZE] = "";
     const char *rest = timed;
 
+    /* localtime_r() need not notice that the time zone has changed. This reads a file, which the
+     * thread that makes the plan must not. */
+    if (!table->filled)
+        tzset();
     write_time(caption->format, timed);
     for (size_t used = 0; *rest && used < UNCUT_SIZE - 1; used = strlen(line))
         if (strncmp(rest, CAMERA_FIELD, strlen(CAMERA_FIELD)) == 0) {
@@ -75,8 +79,6 @@ Table caption_table(const char *format, const char *camera)
         .caption = {.shown = ""},
     };
 
-    /* localtime_r() need not notice that the time zone has changed. */
-    tzset();
     snprintf(table.caption.format, TEXT_SIZE, "%s", format);
     snprintf(table.caption.camera, NAME_SIZE, "%s", camera);
     return table;

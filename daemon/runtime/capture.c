@@ -104,7 +104,7 @@ static int request_pipelines(Worker *worker, Error *error)
 {
     _cleanup_free_ Plan *result = NULL, *plan = NULL, *early = NULL;
     const CameraConfig *config = &worker->config;
-    Ports ports = worker->ports;
+    Ports ports = worker->ports, early_ports = worker->early_ports;
 
     int r = plan_result(config, &ports, &result, error);
     if (r < 0)
@@ -112,8 +112,9 @@ static int request_pipelines(Worker *worker, Error *error)
 
     remove_needless_ports(&ports, &result->buffers[BUFFER_OUTPUT]);
     r = camera_plan(config, &ports, &plan, error);
-    if (r >= 0 && worker->early_ports.n_outputs)
-        r = camera_plan(config, &worker->early_ports, &early, error);
+    memcpy(early_ports.links, ports.links, sizeof(ports.links));
+    if (r >= 0 && early_ports.n_outputs)
+        r = camera_plan(config, &early_ports, &early, error);
     if (r < 0)
         return r;
 

@@ -112,7 +112,7 @@ export function viewBefore(index) {
  * @param {View} view
  */
 export function viewAddress(chain, view) {
-  return typeof view === "number" ? chain[view].id : view;
+  return typeof view === "number" ? chain[view]["@id"] : view;
 }
 
 /**

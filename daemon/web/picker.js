@@ -55,7 +55,7 @@ export class Picker {
         const bgr = colourAt(picture, spot);
         picture.close();
 
-        const path = `${cameraPath(name)}/chain/${chain[this.index].id}`;
+        const path = `${cameraPath(name)}/chain/${chain[this.index]["@id"]}`;
         await send("PATCH", path, rangeAround(toHsv(bgr)));
         this.showPicked(bgr);
       } catch (error) {

@@ -40,7 +40,7 @@ export class StepCard {
     this.look.hidden = withheld.includes(index);
     this.look.addEventListener("click", look);
 
-    const path = `${cameraPath(camera.name)}/chain/${step.id}`;
+    const path = `${cameraPath(camera.name)}/chain/${step["@id"]}`;
     const options = [...step.parameters ?? [], ...op.options.filter(({type}) => type !== "group")];
     this.rows = options.map((option) => ({option, field: this.fieldFor(option, path)}));
 

@@ -18,7 +18,7 @@ interface Status {
 }
 
 type Step = {
-  id: string,
+  "@id": string,
   op: string,
   name: string|null,
   parameters?: Option[]

@@ -86,7 +86,10 @@ def is_filler(picture):
 def letterboxed(picture, width, height):
     """A picture scaled to fit, between black bars."""
     scale = min(width / picture.shape[1], height / picture.shape[0])
-    inner = cv2.resize(picture, None, fx=scale, fy=scale, interpolation=cv2.INTER_NEAREST_EXACT)
+    size = round(picture.shape[1] * scale), round(picture.shape[0] * scale)
+    inner = cv2.resize(
+        picture, size, interpolation=cv2.INTER_AREA if scale < 1 else cv2.INTER_LINEAR
+    )
     top, left = (height - inner.shape[0]) // 2, (width - inner.shape[1]) // 2
     canvas = np.zeros((height, width, 3), np.uint8)
     canvas[top:, left:][: inner.shape[0], : inner.shape[1]] = inner

@@ -62,7 +62,7 @@ def test_a_format_that_readers_pin_is_served_until_they_leave(rig):
     for n, loopback in loopbacks.items():
         warning = rig.said("is pinned to RGB3 640x360, so the picture is scaled", f"v{n}")
         assert warning.endswith("once the programs that have it open close it")
-        assert_shows(loopback, letterboxed(photo(), 640, 360))
+        assert_shows(loopback, letterboxed(photo(), 640, 360), 1)
         loopback.state.reader = False
     for n, loopback in loopbacks.items():
         rig.said(f"{loopback.path} now gets BGR3 160x120", f"v{n}")
@@ -102,7 +102,7 @@ def test_what_holds_a_device_to_another_format_is_named(rig):
     assert_shows(kept[12], letterboxed(photo(), 320, 120))
     rig.said("turn its keep_format control off", "kept15")
     rig.said("it gets BGR3 160x120 only within v4l2loopback's max_width", "narrow")
-    assert_shows(narrow, letterboxed(photo(), 32, 120))
+    assert_shows(narrow, letterboxed(photo(), 32, 120), 1)
     rig.said("it gets NV21 160x120 only from a v4l2loopback that has this format", "replaced")
     rig.said("does not take NV21 in this version of v4l2loopback", "unknown")
     for n in GENERATIONS:

@@ -45,7 +45,7 @@ def test_the_state_as_json(served):
     assert (front["state"], front["source"], front["problem"]) == ("streaming", "pattern", None)
     assert front["input"] == {"format": "BGR3", "width": 160, "height": 120}
     assert front["chain"] == [
-        {"id": "@1", "op": "threshold", "name": None, "value": 127, "mode": "binary"}
+        {"@id": "@1", "op": "threshold", "name": None, "value": 127, "mode": "binary"}
     ]
     assert served.get("/api/cameras/front/controls").json == []
     assert served.get("/api/login").json == status

@@ -9,7 +9,7 @@ SECOND = {"op": "threshold", "value": 2, "name": "mask"}
 
 
 def steps(site, camera="front"):
-    return [(step["id"], step["value"]) for step in site.describe(camera)["chain"]]
+    return [(step["@id"], step["value"]) for step in site.describe(camera)["chain"]]
 
 
 @pytest.fixture

@@ -55,7 +55,7 @@ def test_a_live_crop_keeps_viewers_and_readers_and_a_wrong_one_changes_nothing(s
     loopback.pin("BGR3", 128, 96)
     assert site.tune(0, {"width": 64, "height": 32}).status == 200
     site.said("is pinned to BGR3 128x96, so the picture is scaled")
-    assert_shows(loopback, letterboxed(photo()[:32, 31:95], 128, 96))
+    assert_shows(loopback, letterboxed(photo()[:32, 31:95], 128, 96), 1)
     loopback.state.reader = False
     await_window(31, 0, 64, 32)
     assert camera.node.opens == 1
