@@ -406,3 +406,80 @@ def test_a_letter_that_the_font_lacks_is_named(site):
     assert not site.lines("the font")
     site.tune(0, {"text": "Gate Ж"})
     assert 'the font has no "Ж"' in site.said(site.place_of("plain"))
+
+
+def test_a_file_that_is_no_picture_is_refused_as_a_source(site):
+    webcam(site)
+    (site.folder / "notes.png").write_text("no picture")
+    site.entries[0]["source"] = {"file": site.folder / "notes.png"}
+    assert "not a JPEG, PNG or PNM picture" in reload(site)
+    assert site.describe()["state"] == "streaming"
+
+
+def test_a_refused_edit_leaves_a_resting_camera_in_its_mode(site):
+    camera = site.camera(numbered(1), numbered(1, 128, 96), controls=nodes.WEBCAM)
+    source = site.add("front", {"device": camera.path}, on_demand=True)["source"]
+    site.serve().await_state("resting")
+
+    source.update(width=128, height=96, controls={"brightness": 500})
+    assert "must be -64..64" in reload(site)
+    assert site.picture().shape == (48, 64)
+
+
+def test_a_refused_edit_keeps_a_fifo_open_and_the_background_of_motion(site):
+    os.mkfifo(fifo := site.folder / "frames")
+    source = {"file": fifo, "format": "GREY", "width": 64, "height": 48, "timeout": "never"}
+    loopback = site.route("front", source, "GREY", ({"op": "motion", "rate": 0},))
+    camera = site.camera(numbered(1), controls=nodes.WEBCAM)
+    site.add("back", {"device": camera.path})
+    site.serve()
+
+    with open(fifo, "wb", buffering=0) as writer:
+
+        def mask_of(level):
+            loopback.record(1)
+            writer.write(bytes([level]) * 64 * 48)
+            return number_of(*loopback.recorded())
+
+        assert mask_of(0) == 0
+        site.entries[0]["source"] = dict(PATTERN)
+        site.entries[1]["source"]["controls"] = {"brightnes": 1}
+        assert "brightnes" in reload(site)
+        assert mask_of(200) == 255
+
+
+def test_a_camera_that_waits_for_anothers_trial_shows_fillers(site):
+    camera = site.camera(numbered(1), controls=nodes.WEBCAM)
+    site.add("back", {"device": camera.path})
+    loopback = site.route("front", {"device": site.camera(numbered(1)).path}, "GREY")
+    site.serve().await_state("streaming")
+
+    camera.hang("S_EXT_CTRLS")
+    site.entries[0]["source"]["controls"] = {"brightness": 5}
+    site.entries[1]["chain"] = (FILL,)
+    site.save()
+    site.await_state("starting")
+    loopback.read_filler()
+    camera.mend()
+    site.await_state("streaming")
+
+
+def test_a_stop_during_a_trial_takes_it_back(site):
+    camera = webcam(site)
+    camera.hang("S_EXT_CTRLS")
+    site.connect().send("PATCH", "/api/cameras/front/controls", b'{"brightness": 5}')
+    await_silence(site, camera)
+
+    site.process.terminate()
+    site.wait(lambda: site.manager.count("STOPPING"), "the stop")
+    camera.mend()
+    assert site.process.wait(nodes.DEADLINE) == 0
+    assert camera.knobs["brightness"].value == 0
+
+
+def test_a_resting_camera_notices_that_its_file_is_gone(site):
+    (file := site.folder / "still.pgm").write_bytes(b"P5 2 2 255 abcd")
+    site.add("front", {"file": file}, on_demand=True)
+    site.serve().await_state("resting")
+    file.unlink()
+    site.await_state("no signal")

@@ -233,3 +233,55 @@ def test_a_caller_behind_a_proxy_is_no_local_tuner(site, mark):
     site.get("/cameras/front/snapshot.jpg?view=source").refused(403)
     site.tune(0, {"x": 1}).refused(403, "add credentials")
     assert site.get("/cameras/front/snapshot.jpg?view=source", {}).status == 200
+
+
+@pytest.mark.parametrize("edit", ["format", "link", "unset"])
+def test_no_edit_of_the_source_alone_moves_a_patch_to_another_size(site, edit):
+    camera = site.camera(grey())
+    size = {"width": 64, "height": 48} if edit == "unset" else {}
+    source = site.add("front", {"device": camera.path, **size}, (FILL,))["source"]
+    site.serve().await_state("streaming")
+    camera.unplug()
+    site.await_state("no signal")
+    camera.offer(grey(128, 96))
+    camera.plug()
+    site.wait(lambda: "128x96" in site.describe()["problem"], "the refusal")
+
+    (link := site.folder / "dev/by-id").symlink_to(camera.path)
+    source.clear()
+    source.update({"device": link if edit == "link" else camera.path})
+    source.update({"format": "GREY"} if edit == "format" else {})
+    site.reload()
+    assert "the privacy patch is placed for 64x48" in site.get("/api/status").json["rejected"]
+    assert site.get("/cameras/front/snapshot.jpg").status == 503
+
+
+def test_moving_a_patch_replaces_the_last_picture_of_a_triggered_camera(site):
+    camera, file = site.camera(grey(), frames_left=0), site.folder / "latest.png"
+    source = {"device": camera.path, "timeout": "never"}
+    site.add("front", source, ({**FILL, "y": 30},), snapshot={"file": file, "interval": 3600})
+    site.serve().await_state("streaming")
+
+    def level():
+        return file.exists() and cv2.imread(str(file))[9, 17, 0]
+
+    camera.capture(1)
+    site.wait(lambda: level() == 200, "the frame")
+    assert site.tune(0, {"y": 8}).status == 200
+    site.wait(lambda: level() != 200, "a filler")
+
+
+def test_motion_forgets_what_a_new_patch_of_another_camera_covers(site):
+    secret = np.zeros((48, 64), np.uint8)
+    secret[10:20, 20:24] = 200
+    site.add("front", {"device": site.camera(Mode("GREY", 64, 48, [secret.tobytes()])).path})
+    add = {"op": "plugin", "file": site.build / "tests/plugin/step.so", "with": "front"}
+    chain = {**add, "tolerance": 5}, {"op": "motion", "rate": 0.1}
+    loopback = site.route("second", {"device": site.camera(grey(level=0)).path}, "GREY", chain)
+    site.serve()
+    loopback.read(45)
+    site.wait(lambda: not picture_of(loopback.read()[0]).any(), "the background")
+
+    site.entries[0]["chain"] = (FILL,)
+    site.reload()
+    assert not any(np.array_equal(picture_of(w) > 0, secret > 0) for w in loopback.read(15))

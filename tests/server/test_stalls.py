@@ -163,3 +163,19 @@ def test_a_late_gpu_hangs(site, stall):
     assert_all_goes_on(site, "opening the GPU")
     site.switch("slow-driver", False)
     site.said("back end cuda")
+
+
+def test_a_snapshot_that_hangs_holds_up_neither_its_camera_nor_a_change(site, stall):
+    (site.folder / "mount").mkdir()
+    entry = site.entries[0]
+    entry["snapshot"] = {"file": site.folder / "mount/latest.png", "interval": 0.1}
+    serve(site, stall)
+    stall.begin("any", site.folder / "mount")
+    time.sleep(0.3)
+
+    entry["chain"] += ({"op": "fill", "x": 0, "y": 0, "width": 8, "height": 8},)
+    entry["snapshot"]["file"] = moved = site.folder / "latest.png"
+    site.reload()
+    site.wait(moved.exists, "the snapshot in its new place")
+    site.await_state("streaming")
+    stall.end()

@@ -50,3 +50,18 @@ def test_an_id_that_is_gone_stays_gone(site, entry):
     site.entries.append(entry)
     site.reload()
     assert steps(site) == [("@4", 1), ("@5", 2)]
+
+
+def test_the_view_of_an_id_that_is_gone_is_not_found(site, entry):
+    site.get("/cameras/front/snapshot.jpg?view=@3").refused(404, 'no step "@3"')
+
+
+def test_a_parameter_may_be_named_id_or_from(site):
+    parameters = {name: {"value": 1, "min": 0, "max": 9} for name in ("id", "from")}
+    plugin = {"op": "plugin", "file": site.build / "tests/plugin/step.so", "parameters": parameters}
+    site.add("front", PATTERN, (plugin,))
+    site.serve()
+
+    assert site.tune("@1", {"id": 2, "from": 3}).status == 200
+    (step,) = site.describe()["chain"]
+    assert (step["@id"], step["id"], step["from"]) == ("@1", 2, 3)
