@@ -16,12 +16,6 @@ void capture_expect_frame(Worker *worker);
 /* Opens the source, and no more. */
 int capture_open(Worker *worker, Capture *capture, Error *error);
 
-/* Notes the size of the source's frames, and refuses one that the privacy patches do not suit. */
-int capture_check_size(Worker *worker, Error *error);
-
-/* Asks for new pipelines if the source, a link or a sink now has other pictures. */
-int capture_follow_ports(Worker *worker, Error *error);
-
 /* After a new config. A chain that does not fit loses the source. */
 void capture_resume(Worker *worker, bool expects_frame);
 

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "runtime/capture.h"
+#include "runtime/planning.h"
 
 /* Gives no frame where none has come, or its size needs a pipeline that is still being compiled. */
 static int take(Worker *worker, short events, Frame **ret, Error *error)
@@ -21,9 +22,9 @@ static int take(Worker *worker, short events, Frame **ret, Error *error)
         source_meter(source, worker->held, &worker->config.chain.develop);
     }
 
-    int r = capture_check_size(worker, error);
+    int r = planning_check_size(worker, error);
     if (r >= 0)
-        r = capture_follow_ports(worker, error);
+        r = planning_follow_ports(worker, error);
     if (r >= 0 && worker->builder.pipeline)
         *ret = TAKE_PTR(worker->held);
     return r;

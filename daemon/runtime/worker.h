@@ -1,5 +1,5 @@
 /* All that one camera's thread owns. It logs its own failures, and keeps trying for as long as that
- * can help. camera.c calls change.c and frames.c, which call capture.c. */
+ * can help. camera.c calls change.c and frames.c, which call capture.c and planning.c. */
 #pragma once
 
 #include "runtime/builder.h"

@@ -211,19 +211,6 @@ static int check_fields(Device *device, const DriverFormat *given, Error *error)
     }
 }
 
-void device_check_rate(Device *device)
-{
-    Source *source = &device->source;
-    double wanted = device->settings->fps;
-
-    if (wanted <= 0 || fps_is_near(source->fps, wanted))
-        return;
-    if (source->fps > 0)
-        source_warn(source, "asked for %.4g fps, but the driver gives %.4g", wanted, source->fps);
-    else
-        source_warn(source, "asked for %.4g fps, but the driver cannot set its rate", wanted);
-}
-
 /* Returns the rate that the driver has afterwards, or 0 if it does not say. */
 static double exchange_rate(const Device *device, double wanted)
 {

@@ -7,43 +7,6 @@
 
 #define MAX_TABLE_HOLD NSEC_PER_SEC
 
-int device_ioctl(const Device *device, unsigned long request, void *argument)
-{
-    if (device->access == ACCESS_DIRECT)
-        return video_ioctl(device->source.fd, request, argument);
-    return TEMP_FAILURE_RETRY(v4l2_ioctl(device->source.fd, request, argument)) < 0 ? -errno : 0;
-}
-
-int device_error(const Device *device, int code, const char *action, Error *error)
-{
-    static const struct {
-        int code;
-        const char *cause;
-    } causes[] = {
-        {-ENOENT, "there is no such device; `camchain probe` lists the cameras"},
-        {-ENODEV, "the camera is disconnected"},
-        {-ENXIO, "the camera is disconnected"},
-        {-EACCES, "permission denied; the user must be in the device's group, usually video"},
-        {-EBUSY, "the camera is busy; another program or camera entry is using it"},
-        {-ENOSPC, "not enough USB bandwidth; choose a smaller size or a lower fps, "
-                  "or move a camera to another USB controller"},
-        {-EPIPE, "the formats along its media pipeline do not match; set them with media-ctl"},
-        {-ENOLINK, "its media pipeline is not linked; set the links with media-ctl"},
-    };
-    const char *path = device->settings->device;
-
-    /* Without exclusive_caps it looks like a camera, but 0.12 has no format and 0.14 no stream. */
-    if (video_is_loopback(&device->identity) && (code == -EINVAL || code == -EIO))
-        return error_set(error, code,
-                         "cannot %s %s: it is a loopback device that nothing writes to yet", action,
-                         path);
-
-    for (size_t i = 0; i < ELEMENTSOF(causes); i++)
-        if (causes[i].code == code)
-            return error_set(error, code, "cannot %s %s: %s", action, path, causes[i].cause);
-    return error_set_errno(error, code, "cannot %s %s", action, path);
-}
-
 const char *device_objection(uint32_t capabilities)
 {
     if (capabilities & (V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE))
