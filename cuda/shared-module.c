@@ -16,7 +16,7 @@ int shared_module_acquire(const Gpu *gpu, const char *source, SharedModule **ret
 {
     uint64_t identity = hash_text(hash_bytes(HASH_START, &gpu->context, sizeof(CUcontext)), source);
 
-    Registered *known = registry_share(&loaded, identity);
+    Registered *known = registry_ref(&loaded, identity);
     if (known) {
         *ret = CONTAINER_OF(known, SharedModule, entry);
         return 0;

@@ -27,7 +27,7 @@ int user_module_get(const Gpu *gpu, const Plan *plan, const Code *code, UserModu
     uint64_t identity = hash_text(user_source_identity(plan, code), plan->camera);
     _cleanup_(binary_done) Binary binary = {0};
 
-    Registered *known = registry_share(&loaded, identity);
+    Registered *known = registry_ref(&loaded, identity);
     if (known) {
         *ret = CONTAINER_OF(known, UserModule, entry);
         return 0;

@@ -8,7 +8,7 @@ void registry_add(Registry *registry, Registered *entry, uint64_t identity)
     pthread_mutex_unlock(&registry->lock);
 }
 
-Registered *registry_share(Registry *registry, uint64_t identity)
+Registered *registry_ref(Registry *registry, uint64_t identity)
 {
     Registered *entry;
 

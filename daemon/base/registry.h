@@ -27,6 +27,6 @@ typedef struct Registry {
 /* The caller is its first user. */
 void registry_add(Registry *registry, Registered *entry, uint64_t identity);
 /* Makes the caller a further user, or returns NULL. */
-Registered *registry_share(Registry *registry, uint64_t identity);
+Registered *registry_ref(Registry *registry, uint64_t identity);
 /* Returns true for the last user, who is to free it. */
 bool registry_release(Registry *registry, Registered *entry);

@@ -30,7 +30,7 @@ static int character_length(const uint8_t *bytes)
     return code >= least[length] && is_character(code) ? length : 0;
 }
 
-char *utf8_mend(char *text)
+char *utf8_repair(char *text)
 {
     for (char *next = text; *next;) {
         int length = character_length((const uint8_t *)next);

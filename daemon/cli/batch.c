@@ -7,7 +7,7 @@
 
 #include "base/log.h"
 #include "cli/output-files.h"
-#include "cli/partner.h"
+#include "cli/with-file.h"
 #include "codec/jpeg-decode.h"
 #include "codec/jpeg-reader.h"
 #include "compiler/privacy.h"
@@ -24,7 +24,7 @@ typedef struct Job {
     Backend *backend;
     Pipeline *pipeline;
     ImageBuffer source, result;
-    Partner partner;
+    WithFile with_file;
     Buffer line; /* of the results */
     JpegReader reader;
     const uint8_t *jpeg; /* the bytes that `source` was decoded from */
@@ -45,7 +45,7 @@ static void job_done(Job *job)
     jpeg_reader_done(&job->reader);
     image_buffer_done(&job->source);
     image_buffer_done(&job->result);
-    partner_done(&job->partner);
+    with_file_done(&job->with_file);
     buffer_done(&job->line);
     pipeline_freep(&job->pipeline);
     backend_unrefp(&job->backend);
@@ -173,7 +173,7 @@ static int prepare_pipeline(Job *job, Error *error)
     Ports ports = ports_for_result(input, output);
     _cleanup_free_ Plan *plan = NULL;
 
-    int r = partner_supply(&job->partner, job->batch->with, job->backend, chain, &ports, error);
+    int r = with_file_load(&job->with_file, job->batch->with, job->backend, chain, &ports, error);
     if (r >= 0)
         r = plan_build_ports(chain, &ports, &plan, error);
     if (r >= 0)
@@ -219,7 +219,8 @@ static int run_chain(Job *job, Error *error)
         return r;
 
     warn_of_shift(job);
-    return partner_run(&job->partner, job->pipeline, &job->source.image, &job->result.image, error);
+    return with_file_run(&job->with_file, job->pipeline, &job->source.image, &job->result.image,
+                         error);
 }
 
 static int open_outputs(Job *job, Error *error)

@@ -245,11 +245,11 @@ void pipeline_inherit(Pipeline *pipeline, Pipeline *from)
     if (pipeline->backend != from->backend)
         return;
 
-    FOR_EACH_MEMORY (heir, pipeline->plan)
+    FOR_EACH_MEMORY (successor, pipeline->plan)
         FOR_EACH_MEMORY (old, from->plan)
-            if (memory_lasts(&from->plan->tables[old], &pipeline->plan->tables[heir])) {
-                swap_images(table_buffer(pipeline, heir), table_buffer(from, old));
-                pipeline->plan->tables[heir].forgotten = false;
+            if (memory_lasts(&from->plan->tables[old], &pipeline->plan->tables[successor])) {
+                swap_images(table_buffer(pipeline, successor), table_buffer(from, old));
+                pipeline->plan->tables[successor].forgotten = false;
                 from->plan->tables[old].forgotten = true;
             }
 }

@@ -67,7 +67,7 @@ static int share_or_read(const PictureFile *file, Still **ret, Error *error)
 {
     uint64_t identity = hash_text(file->version, file->path);
 
-    Registered *known = registry_share(&stills, identity);
+    Registered *known = registry_ref(&stills, identity);
     if (known) {
         *ret = CONTAINER_OF(known, Still, entry);
         return 0;

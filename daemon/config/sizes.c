@@ -9,11 +9,11 @@ typedef struct Inputs {
     bool checked;
 } Inputs;
 
-typedef struct Survey {
+typedef struct SizeCheck {
     const Config *config;
     const ImageSpec *sources; /* or NULL */
     Inputs inputs[MAX_CAMERAS];
-} Survey;
+} SizeCheck;
 
 static ImageSpec *input_spec(Ports *ports, int input)
 {
@@ -80,10 +80,10 @@ static int find_suitable_sizes(const CameraConfig *camera, Inputs *inputs, Error
 }
 
 /* Returns 1 where the size of the picture is a guess. Its camera has been checked. */
-static int plan_link(const Survey *survey, const Link *link, ImageSpec *ret, Error *error)
+static int plan_link(const SizeCheck *check, const Link *link, ImageSpec *ret, Error *error)
 {
-    const CameraConfig *feeder = config_find_camera(survey->config, link->camera);
-    const Inputs *inputs = &survey->inputs[feeder - survey->config->cameras];
+    const CameraConfig *feeder = config_find_camera(check->config, link->camera);
+    const Inputs *inputs = &check->inputs[feeder - check->config->cameras];
     const Chain *chain = &feeder->chain;
     int view = link_view(link, feeder);
     _cleanup_free_ Plan *plan = NULL;
@@ -110,18 +110,18 @@ static int plan_link(const Survey *survey, const Link *link, ImageSpec *ret, Err
     return layout.guessed[position];
 }
 
-static int survey_camera(Survey *survey, int index, Error *error)
+static int check_camera(SizeCheck *check, int index, Error *error)
 {
-    const CameraConfig *camera = &survey->config->cameras[index];
+    const CameraConfig *camera = &check->config->cameras[index];
     const SourceSettings *source = &camera->source;
-    Inputs *inputs = &survey->inputs[index];
+    Inputs *inputs = &check->inputs[index];
 
     if (inputs->checked)
         return 0;
     inputs->checked = true;
 
-    bool known = survey->sources && survey->sources[index].format;
-    inputs->ports.source = known ? survey->sources[index] : source_assumed_spec(source);
+    bool known = check->sources && check->sources[index].format;
+    inputs->ports.source = known ? check->sources[index] : source_assumed_spec(source);
     inputs->guessed = !known && !source->spec.width && source->kind != SOURCE_PATTERN &&
                       source->kind != SOURCE_CAMERA;
 
@@ -130,12 +130,11 @@ static int survey_camera(Survey *survey, int index, Error *error)
         if (!link)
             continue;
 
-        int r = survey_camera(
-            survey,
-            (int)(config_find_camera(survey->config, link->camera) - survey->config->cameras),
+        int r = check_camera(
+            check, (int)(config_find_camera(check->config, link->camera) - check->config->cameras),
             error);
         if (r >= 0)
-            r = plan_link(survey, link, input_spec(&inputs->ports, input), error);
+            r = plan_link(check, link, input_spec(&inputs->ports, input), error);
         if (r < 0)
             return r;
         inputs->guessed |= (uint32_t)r << input;
@@ -155,24 +154,24 @@ static int check_exports(const CameraConfig *camera, Inputs inputs, Error *error
 }
 
 /* `with` comes last, since it may form cycles. */
-static int survey_all(Survey *survey, Error *error)
+static int check_all(SizeCheck *check, Error *error)
 {
-    const Config *config = survey->config;
+    const Config *config = check->config;
     ImageSpec any;
     int r = 0;
 
     for (int i = 0; r >= 0 && i < config->n_cameras; i++)
-        r = survey_camera(survey, i, error);
+        r = check_camera(check, i, error);
 
     for (int i = 0; i < config->n_cameras; i++) {
         const Chain *chain = &config->cameras[i].chain;
 
         for (int j = 0; r >= 0 && j < chain->n_links; j++)
             if (chain->links[j].format)
-                r = plan_link(survey, &chain->links[j], &any, error);
+                r = plan_link(check, &chain->links[j], &any, error);
     }
     for (int i = 0; r >= 0 && i < config->n_cameras; i++)
-        r = check_exports(&config->cameras[i], survey->inputs[i], error);
+        r = check_exports(&config->cameras[i], check->inputs[i], error);
     return MIN(r, 0);
 }
 
@@ -187,20 +186,20 @@ bool config_awaits_images(const Config *config)
 
 int sizes_assume(Config *config, Error *error)
 {
-    Survey survey = {.config = config};
+    SizeCheck check = {.config = config};
 
     if (config_awaits_images(config))
         return 0;
 
-    int r = survey_all(&survey, error);
+    int r = check_all(&check, error);
     for (int i = 0; r >= 0 && i < config->n_cameras; i++) {
-        config->cameras[i].assumed = survey.inputs[i].ports;
-        config->cameras[i].guessed = survey.inputs[i].guessed;
+        config->cameras[i].assumed = check.inputs[i].ports;
+        config->cameras[i].guessed = check.inputs[i].guessed;
     }
     return r;
 }
 
 int config_check_sizes(const Config *config, const ImageSpec *sources, Error *error)
 {
-    return survey_all(&(Survey){.config = config, .sources = sources}, error);
+    return check_all(&(SizeCheck){.config = config, .sources = sources}, error);
 }

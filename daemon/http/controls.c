@@ -34,7 +34,7 @@ static json_t *control_json(int fd, const Control *control, int64_t value)
         "default", (json_int_t)query->default_value,
         "value", (json_int_t)value,
         "menu", menu_json(fd, control),
-        "read_only", control_objection(control) != NULL,
+        "read_only", control_unusable_reason(control) != NULL,
         "inactive", control_is_inactive(control));
     // clang-format on
 }

@@ -119,5 +119,5 @@ json_t *json_text(const char *text)
         return json_null();
 
     _cleanup_free_ char *copy = strdup(text);
-    return copy ? json_string(utf8_mend(copy)) : NULL;
+    return copy ? json_string(utf8_repair(copy)) : NULL;
 }

@@ -18,7 +18,7 @@ struct Channel {
     char camera[NAME_SIZE];
     Stream *stream;
     uint64_t patches; /* of the camera's config */
-    sd_event_source *news;
+    sd_event_source *new_part;
     Viewer *viewers;
     int64_t empty_since;
     bool orphaned; /* its camera or step is gone; a new one of that name gets a new channel */
@@ -120,8 +120,8 @@ static void drop_slowest(const Channel *channel)
             drop(viewer);
 }
 
-static int on_news(_unused_ sd_event_source *source, _unused_ int fd, _unused_ uint32_t events,
-                   void *userdata)
+static int on_new_part(_unused_ sd_event_source *source, _unused_ int fd, _unused_ uint32_t events,
+                       void *userdata)
 {
     const Channel *channel = userdata;
 
@@ -134,7 +134,7 @@ static int on_news(_unused_ sd_event_source *source, _unused_ int fd, _unused_ u
 
 static void channel_free(Channel *channel)
 {
-    sd_event_source_unref(channel->news);
+    sd_event_source_unref(channel->new_part);
     stream_unref(channel->stream);
     free(channel);
 }
@@ -189,8 +189,8 @@ static int open_channel(Viewers *viewers, const char *camera, int view, Channel 
     int r = stream_new(camera, view, &channel->stream, error);
     if (r < 0)
         return r;
-    r = sd_event_add_io(viewers->manager->event, &channel->news, stream_fd(channel->stream),
-                        EPOLLIN, on_news, channel);
+    r = sd_event_add_io(viewers->manager->event, &channel->new_part, stream_fd(channel->stream),
+                        EPOLLIN, on_new_part, channel);
     if (r < 0)
         return error_set_errno(error, r, "cannot watch a stream");
 
@@ -231,7 +231,7 @@ int viewers_admit(Request *request, int view, Error *error)
                        .connection = request->connection,
                        .role = request->role,
                        .due = now_nsec(),
-                       .restless_at = NEVER,
+                       .wake_at = NEVER,
                        .tail = ""};
     request->viewer = channel->viewers = viewer;
     viewers->n_viewers++;
@@ -291,7 +291,7 @@ void viewers_tick(Viewers *viewers)
         for (Viewer *viewer = (*link)->viewers; viewer; viewer = viewer->next)
             if (viewer->suspended && has_hung_up(viewer))
                 dismiss(viewer);
-            else if (now >= viewer->restless_at || viewer->wants_one)
+            else if (now >= viewer->wake_at || viewer->wants_one)
                 resume(viewer);
 
         if (!(*link)->viewers && ((*link)->orphaned || now - (*link)->empty_since > LINGER))
@@ -344,7 +344,7 @@ void viewer_ask_for_results(Viewer *viewer, uint64_t sequence)
 
 void viewer_finish(Viewer *viewer)
 {
-    viewer->due = viewer->restless_at = NEVER;
+    viewer->due = viewer->wake_at = NEVER;
     update_demand(viewer->channel);
 }
 

@@ -25,14 +25,14 @@ struct Viewer {
     struct MHD_Connection *connection;
     Role role;
     bool suspended;
-    bool dismissed;      /* its camera, step, right, peer or server is gone, and it must end */
-    bool dropped;        /* the same, in the middle of a part, which it no longer has */
-    int64_t interval;    /* the least time between its frames */
-    int64_t due;         /* the earliest capture time that it wants */
-    uint64_t sequence;   /* and the lowest sequence */
-    int64_t restless_at; /* when it is resumed, new part or not */
-    uint64_t serial;     /* of the last part that it took */
-    Frame *part;         /* in flight */
+    bool dismissed;    /* its camera, step, right, peer or server is gone, and it must end */
+    bool dropped;      /* the same, in the middle of a part, which it no longer has */
+    int64_t interval;  /* the least time between its frames */
+    int64_t due;       /* the earliest capture time that it wants */
+    uint64_t sequence; /* and the lowest sequence */
+    int64_t wake_at;   /* when it is resumed, new part or not */
+    uint64_t serial;   /* of the last part that it took */
+    Frame *part;       /* in flight */
 
     /* It may have closed its sending side, as a script's client does. Each tick resumes it, to look
      * at its camera's state. */
@@ -75,7 +75,7 @@ void viewer_finish(Viewer *viewer);
 /* Gives up `part` for the newest, if that is due or `repeat` is set. Returns whether it has one. */
 bool viewer_advance(Viewer *viewer, bool repeat);
 
-/* Until there is a new part, or `restless_at`. */
+/* Until there is a new part, or `wake_at`. */
 void viewer_suspend(Viewer *viewer);
 
 void viewer_free(Viewer *viewer);

@@ -85,7 +85,7 @@ static void frame_part(Viewer *viewer)
              "X-Timestamp: %.6f\r\nX-Sequence: %" PRIu64 "\r\n\r\n",
              part->bytes.size, part->stamp.time, part->stamp.sequence);
     viewer->tail = "\r\n--" BOUNDARY "\r\n";
-    viewer->restless_at = now_nsec() + viewer->interval + REPEAT_AFTER;
+    viewer->wake_at = now_nsec() + viewer->interval + REPEAT_AFTER;
 }
 
 static size_t copy_unsent(Viewer *viewer, char *buffer, size_t room)
@@ -127,7 +127,7 @@ static ssize_t read_stream(void *userdata, _unused_ uint64_t position, char *buf
     if (viewer->dismissed)
         return MHD_CONTENT_READER_END_OF_STREAM;
 
-    if (!viewer_advance(viewer, now_nsec() >= viewer->restless_at)) {
+    if (!viewer_advance(viewer, now_nsec() >= viewer->wake_at)) {
         viewer_suspend(viewer);
         return 0;
     }
@@ -238,7 +238,7 @@ static MhdResult get_part(Request *request, int view, uint64_t sequence)
             return refuse_viewer(request, r, &error);
 
         request->viewer->wants_one = true;
-        request->viewer->restless_at = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
+        request->viewer->wake_at = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
         if (view == VIEW_EVENTS)
             viewer_ask_for_results(request->viewer, MAX(sequence, status.sequence));
     }
@@ -246,7 +246,7 @@ static MhdResult get_part(Request *request, int view, uint64_t sequence)
     Viewer *viewer = request->viewer;
     if (viewer_advance(viewer, false) && !viewer->part->stamp.filler)
         return reply_part(request);
-    if (viewer->dismissed || now_nsec() >= viewer->restless_at)
+    if (viewer->dismissed || now_nsec() >= viewer->wake_at)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s gave no frame in time",
                       request->camera->name);
 

@@ -23,7 +23,7 @@ void reload_continue(Manager *manager);
 bool reload_is_on_trial(const Manager *manager);
 
 void tuning_cancel(Manager *manager, const void *owner);
-void save_disown(Manager *manager, const void *owner);
+void save_detach(Manager *manager, const void *owner);
 
 /* Call them after camera_list_done() and jobs_done(). */
 void reload_done(Manager *manager);

@@ -17,7 +17,7 @@ static void write_entry(int priority, const char *camera, const char *text)
 
     /* journalctl shows anything but UTF-8 as "blob data". */
     snprintf(message, sizeof(message), "%s%s%s", camera ? camera : "", camera ? ": " : "", text);
-    utf8_mend(message);
+    utf8_repair(message);
 
     /* Without a camera, the list of fields ends early. */
     int r = sd_journal_send("MESSAGE=%s", message, "PRIORITY=%d", priority,

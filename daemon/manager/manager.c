@@ -60,7 +60,7 @@ bool file_has_text(const char *path, const char *text)
 void manager_cancel(Manager *manager, const void *owner)
 {
     tuning_cancel(manager, owner);
-    save_disown(manager, owner);
+    save_detach(manager, owner);
 }
 
 static void on_config_saved(void *userdata)

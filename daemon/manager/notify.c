@@ -22,7 +22,7 @@ void notify_status(Notifier *notifier, char status[static STATUS_SIZE])
     /* A line break would start another assignment. */
     for (char *line_end = status; (line_end = strpbrk(line_end, "\r\n"));)
         *line_end = ' ';
-    if (strcmp(utf8_mend(status), notifier->status) != 0)
+    if (strcmp(utf8_repair(status), notifier->status) != 0)
         sd_notifyf(false, "STATUS=%s", status);
     memcpy(notifier->status, status, STATUS_SIZE);
 }

@@ -81,7 +81,7 @@ int manager_save(Manager *manager, void *owner, Error *error)
     return CHANGE_RUNNING;
 }
 
-void save_disown(Manager *manager, const void *owner)
+void save_detach(Manager *manager, const void *owner)
 {
     if (manager->save && manager->save->owner == owner)
         manager->save->owner = NULL;

@@ -172,7 +172,7 @@ bool font_find_missing(const char *text, char ret[static FONT_MISSING_SIZE])
         while (length > 1 && start + length < text && is_continuation(start[length]))
             length--;
         snprintf(ret, FONT_MISSING_SIZE, "%.*s", length, start);
-        utf8_mend(ret);
+        utf8_repair(ret);
         return true;
     }
     return false;

@@ -16,7 +16,7 @@
 #define MIN_DARK_SHIFT 4
 #define MAX_DARK_LEVELS 128
 
-typedef struct Tally {
+typedef struct SampleStats {
     const Image *image;
     int shift, black, ceiling;
     bool mono;
@@ -25,58 +25,58 @@ typedef struct Tally {
     int n_samples, n_clipped;
     int64_t total, sums[3], counts[3];
     bool overflows;
-} Tally;
+} SampleStats;
 
-static int read_sample(Tally *tally, int component, int x, int y)
+static int read_sample(SampleStats *stats, int component, int x, int y)
 {
-    const PixelFormat *format = tally->image->spec.format;
-    const Plane *plane = &tally->image->planes[format->components[component].plane];
+    const PixelFormat *format = stats->image->spec.format;
+    const Plane *plane = &stats->image->planes[format->components[component].plane];
     int word = (int)raw_read(plane_row(plane, y), x, format->sample);
-    int sample = word >> tally->shift;
+    int sample = word >> stats->shift;
 
-    tally->overflows |= sample > tally->ceiling;
+    stats->overflows |= sample > stats->ceiling;
     /* Some sensors clip a few steps short of their range. */
-    tally->n_clipped += sample >= tally->ceiling - tally->ceiling / 128;
-    sample = MIN(sample, tally->ceiling);
-    tally->samples[tally->n_samples++] = (uint16_t)sample;
-    tally->total += sample;
+    stats->n_clipped += sample >= stats->ceiling - stats->ceiling / 128;
+    sample = MIN(sample, stats->ceiling);
+    stats->samples[stats->n_samples++] = (uint16_t)sample;
+    stats->total += sample;
     return sample;
 }
 
 /* A cell with a clipped sample has lost its colour, and no sample has less light than none. */
-static void read_cell(Tally *tally, int left, int top)
+static void read_cell(SampleStats *stats, int left, int top)
 {
-    const ImageSpec *spec = &tally->image->spec;
+    const ImageSpec *spec = &stats->image->spec;
     const PixelFormat *format = spec->format;
-    int sums[3] = {0}, counts[3] = {0}, n_clipped = tally->n_clipped;
+    int sums[3] = {0}, counts[3] = {0}, n_clipped = stats->n_clipped;
 
     for (int y = top; y < MIN(top + 2, spec->height); y++)
         for (int x = left; x < MIN(left + 2, spec->width); x++)
             for (int c = 0; c < format_components(format); c++) {
-                int channel = tally->mono ? c : raw_channel(format, c, x, y);
-                int sample = read_sample(tally, c, x, y);
+                int channel = stats->mono ? c : raw_channel(format, c, x, y);
+                int sample = read_sample(stats, c, x, y);
 
-                sums[channel] += MAX(sample, tally->black);
+                sums[channel] += MAX(sample, stats->black);
                 counts[channel]++;
             }
 
-    for (int c = 0; c < 3 && tally->n_clipped == n_clipped; c++) {
-        tally->sums[c] += sums[counts[c] ? c : 0];
-        tally->counts[c] += counts[counts[c] ? c : 0];
+    for (int c = 0; c < 3 && stats->n_clipped == n_clipped; c++) {
+        stats->sums[c] += sums[counts[c] ? c : 0];
+        stats->counts[c] += counts[counts[c] ? c : 0];
     }
 }
 
 /* The sample that `rank` others lie below, found a byte at a time. */
-static int ranked_sample(const Tally *tally, int rank)
+static int ranked_sample(const SampleStats *stats, int rank)
 {
     int found = 0;
 
     for (int shift = 8; shift >= 0; shift -= 8) {
         int histogram[256] = {0}, byte = 0;
 
-        for (int i = 0; i < tally->n_samples; i++)
-            if (tally->samples[i] >> (shift + 8) == found)
-                histogram[tally->samples[i] >> shift & 255]++;
+        for (int i = 0; i < stats->n_samples; i++)
+            if (stats->samples[i] >> (shift + 8) == found)
+                histogram[stats->samples[i] >> shift & 255]++;
         for (; rank >= histogram[byte]; byte++)
             rank -= histogram[byte];
         found = found << 8 | byte;
@@ -84,21 +84,21 @@ static int ranked_sample(const Tally *tally, int rank)
     return found;
 }
 
-static void read_grid(Tally *tally)
+static void read_grid(SampleStats *stats)
 {
-    int across = DIV_ROUND_UP(tally->image->spec.width, 2);
-    int down = DIV_ROUND_UP(tally->image->spec.height, 2);
+    int across = DIV_ROUND_UP(stats->image->spec.width, 2);
+    int down = DIV_ROUND_UP(stats->image->spec.height, 2);
     int n_columns = MIN(across, GRID_COLUMNS), n_rows = MIN(down, GRID_ROWS);
 
     for (int row = 0; row < n_rows; row++)
         for (int column = 0; column < n_columns; column++)
-            read_cell(tally, (2 * column + 1) * across / (2 * n_columns) * 2,
+            read_cell(stats, (2 * column + 1) * across / (2 * n_columns) * 2,
                       (2 * row + 1) * down / (2 * n_rows) * 2);
 }
 
 Metering meter_read(const Image *image, const Develop *develop)
 {
-    Tally tally = {
+    SampleStats stats = {
         .image = image,
         .shift = develop_shift(develop, &image->spec),
         .black = (int)develop_black(develop, &image->spec),
@@ -106,19 +106,19 @@ Metering meter_read(const Image *image, const Develop *develop)
         .mono = develop->mono,
     };
 
-    read_grid(&tally);
+    read_grid(&stats);
 
-    int n_outliers = tally.n_samples / OUTLIER_SHARE;
+    int n_outliers = stats.n_samples / OUTLIER_SHARE;
     Metering metering = {
-        .mean = (double)tally.total / tally.n_samples,
-        .low = ranked_sample(&tally, n_outliers),
-        .high = ranked_sample(&tally, tally.n_samples - 1 - n_outliers),
-        .clipped = (double)tally.n_clipped / tally.n_samples,
-        .overflows = tally.overflows,
+        .mean = (double)stats.total / stats.n_samples,
+        .low = ranked_sample(&stats, n_outliers),
+        .high = ranked_sample(&stats, stats.n_samples - 1 - n_outliers),
+        .clipped = (double)stats.n_clipped / stats.n_samples,
+        .overflows = stats.overflows,
     };
     for (int c = 0; c < 3; c++)
         metering.means[c] =
-            tally.counts[c] ? (double)tally.sums[c] / (double)tally.counts[c] : metering.mean;
+            stats.counts[c] ? (double)stats.sums[c] / (double)stats.counts[c] : metering.mean;
     return metering;
 }
 
@@ -129,11 +129,11 @@ static int spare_bits(const PixelFormat *format)
 
 /* The grid's whole words, but for those with no bit or every bit set. A frame that was never
  * written has such words, so they tell nothing. */
-static void read_words(const Image *image, Tally *ret)
+static void read_words(const Image *image, SampleStats *ret)
 {
     int count = 0;
 
-    *ret = (Tally){.image = image, .ceiling = UINT16_MAX};
+    *ret = (SampleStats){.image = image, .ceiling = UINT16_MAX};
     read_grid(ret);
     for (int i = 0; i < ret->n_samples; i++)
         if (ret->samples[i] != 0 && ret->samples[i] != UINT16_MAX)
@@ -142,7 +142,7 @@ static void read_words(const Image *image, Tally *ret)
 }
 
 /* No bit above a sample is set, and those below it are zeros or copies of its top ones. */
-static bool fits_shift(const Tally *words, int shift)
+static bool fits_shift(const SampleStats *words, int shift)
 {
     int bits = words->image->spec.format->bits;
 
@@ -156,7 +156,7 @@ static bool fits_shift(const Tally *words, int shift)
 }
 
 /* A dark image fits too small a shift as well. -1 if none fits. */
-static int largest_shift(const Tally *words)
+static int largest_shift(const SampleStats *words)
 {
     int shift = spare_bits(words->image->spec.format);
 
@@ -166,7 +166,7 @@ static int largest_shift(const Tally *words)
 }
 
 /* Beyond the spare bits, a shift costs precision but leaves the brightness alone. */
-static int find_shift(const Tally *words, int present)
+static int find_shift(const SampleStats *words, int present)
 {
     return fits_shift(words, MIN(present, spare_bits(words->image->spec.format)))
                ? present
@@ -174,7 +174,7 @@ static int find_shift(const Tally *words, int present)
 }
 
 /* Noise gives a dark scene three levels in a row, which a flat picture and colour bars lack. */
-static bool is_dark_scene(const Tally *words, int shift)
+static bool is_dark_scene(const SampleStats *words, int shift)
 {
     bool seen[MAX_DARK_LEVELS] = {false};
     int lowest = UINT16_MAX;
@@ -197,7 +197,7 @@ static bool is_dark_scene(const Tally *words, int shift)
 int meter_find_shift(const Image *image, const Develop *develop)
 {
     int shift = develop_shift(develop, &image->spec);
-    Tally words;
+    SampleStats words;
 
     if (spare_bits(image->spec.format) == 0)
         return shift;
@@ -206,21 +206,21 @@ int meter_find_shift(const Image *image, const Develop *develop)
     return find_shift(&words, shift);
 }
 
-ShiftVerdict meter_track_shift(ShiftTracker *tracker, Image *image, const Develop *develop)
+ShiftResult meter_track_shift(ShiftTracker *tracker, Image *image, const Develop *develop)
 {
     bool automatic = develop->shift.count == 0, in_doubt = false;
     int shift = develop_shift(develop, &image->spec);
-    Tally words;
+    SampleStats words;
 
     if (spare_bits(image->spec.format) == 0 ||
         (shift == tracker->shift && tracker->frames_to_wait-- > 0))
-        return SHIFT_NO_NEWS;
+        return SHIFT_UNCHANGED;
 
     tracker->shift = shift;
     tracker->frames_to_wait = 0;
     read_words(image, &words);
     if (words.n_samples == 0)
-        return SHIFT_NO_NEWS;
+        return SHIFT_UNCHANGED;
 
     int found = find_shift(&words, shift);
     if (automatic && found == shift && !tracker->known) {
@@ -239,11 +239,11 @@ ShiftVerdict meter_track_shift(ShiftTracker *tracker, Image *image, const Develo
         tracker->known = false;
     }
     if (!agreed)
-        return SHIFT_NO_NEWS;
+        return SHIFT_UNCHANGED;
 
     if (!in_doubt)
         tracker->frames_to_wait = FRAMES_PER_INSPECTION;
     if (!in_doubt && automatic && found >= 0)
         tracker->known = tracker->settled = true;
-    return found == tracker->shift ? SHIFT_FITS : SHIFT_MISFITS;
+    return found == tracker->shift ? SHIFT_FITS : SHIFT_MISMATCH;
 }

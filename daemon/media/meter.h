@@ -29,13 +29,13 @@ typedef struct ShiftTracker {
     int shift, frames_to_wait; /* it looks again after so many, or as the shift changes */
 } ShiftTracker;
 
-typedef enum ShiftVerdict {
-    SHIFT_NO_NEWS,
+typedef enum ShiftResult {
+    SHIFT_UNCHANGED,
     SHIFT_FITS,
-    SHIFT_MISFITS, /* several frames in a row; see the tracker's `found` */
-} ShiftVerdict;
+    SHIFT_MISMATCH, /* several frames in a row; see the tracker's `found` */
+} ShiftResult;
 
 /* Call for each frame in host memory, of any format, with the shift that the last call left. Unless
  * `develop` sets one, it corrects the image's shift: at once until that is settled, and after that
  * only where several frames in a row agree. */
-ShiftVerdict meter_track_shift(ShiftTracker *tracker, Image *image, const Develop *develop);
+ShiftResult meter_track_shift(ShiftTracker *tracker, Image *image, const Develop *develop);

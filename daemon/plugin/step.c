@@ -167,7 +167,7 @@ int plugin_step_open(const Plan *plan, int pass, DeviceStream *stream, PluginSte
 
     call_init(&call, plan, pass, stream);
     uint64_t identity = identify(code, &call.call);
-    Registered *known = registry_share(&open_steps, identity);
+    Registered *known = registry_ref(&open_steps, identity);
     if (known) {
         *ret = CONTAINER_OF(known, PluginStep, entry);
         return 0;

@@ -111,7 +111,7 @@ static void inspect(Node *node)
     find_stable_path(node, usual_links);
     find_users(node, real_path);
 
-    const char *objection = device_objection(video_capabilities(identity));
+    const char *objection = device_unusable_reason(video_capabilities(identity));
     if (video_is_loopback(identity)) {
         node->kind = NODE_LOOPBACK;
         node->fed = is_fed(node);

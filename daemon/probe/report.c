@@ -81,7 +81,7 @@ static void print_unsettable(const ControlList *list, FILE *file)
     int column = 0;
 
     for (size_t i = 0; i < list->count; i++) {
-        if (!control_objection(&list->items[i]))
+        if (!control_unusable_reason(&list->items[i]))
             continue;
         if (column == 0)
             column =
@@ -104,7 +104,7 @@ static void print_controls(int fd, FILE *file)
 
     fprintf(file, "  controls%s\n", list.count ? ", as they are now:" : ": none");
     for (size_t i = 0; i < list.count; i++)
-        if (!control_objection(&list.items[i]))
+        if (!control_unusable_reason(&list.items[i]))
             print_control(fd, &list, &list.items[i], file);
     print_unsettable(&list, file);
 }

@@ -16,7 +16,7 @@
 #define PAUSE_GRACE (200 * NSEC_PER_MSEC)
 
 enum {
-    FD_ORDER,
+    FD_REQUEST,
     FD_SOURCE,
     FD_BUILDER,
     FD_EARLY_BUILDER,
@@ -24,23 +24,23 @@ enum {
     N_FDS = FD_SINKS + N_SINK_FDS
 };
 
-/* What the main thread asks of a worker. A later order replaces one that is not yet taken. */
-typedef struct Order {
+/* What the main thread asks of a worker. A later request replaces one that is not yet taken. */
+typedef struct CameraRequest {
     CameraConfig config, trial;
     Backend *backend;
     StreamSet streams;
     bool stop, removed, reconfigure, set_streams, try;
     unsigned n_trials; /* that have been asked for */
-} Order;
+} CameraRequest;
 
 struct Camera {
     char name[NAME_SIZE];
     Task task;
-    int order_fd, reply_fd;
+    int request_fd, reply_fd;
     _Atomic int64_t busy_since;
 
     pthread_mutex_t lock;
-    Order order;
+    CameraRequest request;
     CameraStatus status;
     int trial_result;
     Error trial_error;
@@ -48,28 +48,28 @@ struct Camera {
     Worker worker;
 };
 
-static Order take_order(Camera *camera)
+static CameraRequest take_request(Camera *camera)
 {
     eventfd_t count;
 
-    eventfd_read(camera->order_fd, &count);
+    eventfd_read(camera->request_fd, &count);
     pthread_mutex_lock(&camera->lock);
-    Order order = camera->order;
-    camera->order.backend = NULL;
-    camera->order.streams = (StreamSet){0};
-    camera->order.reconfigure = camera->order.set_streams = camera->order.try = false;
+    CameraRequest request = camera->request;
+    camera->request.backend = NULL;
+    camera->request.streams = (StreamSet){0};
+    camera->request.reconfigure = camera->request.set_streams = camera->request.try = false;
     pthread_mutex_unlock(&camera->lock);
-    return order;
+    return request;
 }
 
-static void run_trial(Camera *camera, const Order *order)
+static void run_trial(Camera *camera, const CameraRequest *request)
 {
     Error error = {0};
 
-    int r = worker_try(&camera->worker, &order->trial, &error);
+    int r = worker_try(&camera->worker, &request->trial, &error);
 
     pthread_mutex_lock(&camera->lock);
-    if (order->n_trials == camera->order.n_trials) {
+    if (request->n_trials == camera->request.n_trials) {
         camera->trial_result = r;
         camera->trial_error = error;
     }
@@ -78,21 +78,21 @@ static void run_trial(Camera *camera, const Order *order)
 }
 
 /* Returns -ECANCELED when told to stop. */
-static int obey(Camera *camera)
+static int handle_request(Camera *camera)
 {
-    Order order = take_order(camera);
+    CameraRequest request = take_request(camera);
 
-    if (order.reconfigure && !order.stop) {
-        worker_reconfigure(&camera->worker, &order.config, order.backend);
-        prctl(PR_SET_NAME, order.config.name);
+    if (request.reconfigure && !request.stop) {
+        worker_reconfigure(&camera->worker, &request.config, request.backend);
+        prctl(PR_SET_NAME, request.config.name);
     }
-    if (order.set_streams && !order.stop)
-        outputs_set_streams(&camera->worker.outputs, &order.streams);
-    if (order.try && !order.stop)
-        run_trial(camera, &order);
-    stream_set_done(&order.streams);
-    backend_unref(order.backend);
-    return order.stop ? -ECANCELED : 0;
+    if (request.set_streams && !request.stop)
+        outputs_set_streams(&camera->worker.outputs, &request.streams);
+    if (request.try && !request.stop)
+        run_trial(camera, &request);
+    stream_set_done(&request.streams);
+    backend_unref(request.backend);
+    return request.stop ? -ECANCELED : 0;
 }
 
 static void publish_status(Camera *camera)
@@ -164,7 +164,7 @@ static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error
     if (r >= 0 && (events || (worker->held && worker->builder.pipeline)))
         r = frames_process(worker, events, error);
     if (r >= 0)
-        r = capture_tend(worker, error);
+        r = capture_update(worker, error);
     if (r >= 0 || r == -ENOTRECOVERABLE)
         return r;
 
@@ -174,7 +174,7 @@ static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error
 
 static int run_once(Camera *camera, Error *error)
 {
-    struct pollfd fds[N_FDS] = {[FD_ORDER] = {camera->order_fd, POLLIN, 0}};
+    struct pollfd fds[N_FDS] = {[FD_REQUEST] = {camera->request_fd, POLLIN, 0}};
     int64_t deadline = prepare_poll(&camera->worker, fds);
 
     set_busy(camera, false);
@@ -182,13 +182,13 @@ static int run_once(Camera *camera, Error *error)
         return error_set_errno(error, -errno, "cannot wait for frames");
     set_busy(camera, true);
 
-    if (!fds[FD_ORDER].revents)
+    if (!fds[FD_REQUEST].revents)
         return dispatch(&camera->worker, fds, error);
 
-    /* An order goes first, so that a frame that is ready with it already shows its values. A change
-     * in other cameras' demand comes as an empty one. */
+    /* A request goes first, so that a frame that is ready with it already shows its values. A
+     * change in other cameras' demand comes as an empty one. */
     camera->worker.check_due = 0;
-    return obey(camera);
+    return handle_request(camera);
 }
 
 static int work(void *userdata, Error *error)
@@ -205,7 +205,7 @@ static int work(void *userdata, Error *error)
         log_error("%s", error->message);
 
     pthread_mutex_lock(&camera->lock);
-    bool removed = camera->order.removed;
+    bool removed = camera->request.removed;
     pthread_mutex_unlock(&camera->lock);
 
     /* Waiting for a compilation to end is no hang. */
@@ -224,11 +224,11 @@ int camera_new(const char *config_path, const CameraConfig *config, Backend *bac
     memcpy(camera->name, config->name, sizeof(camera->name));
     pthread_mutex_init(&camera->lock, NULL);
     camera->reply_fd = reply_fd;
-    camera->order_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-    if (camera->order_fd < 0)
+    camera->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (camera->request_fd < 0)
         return error_set_errno(error, -errno, "cannot start camera %s", config->name);
 
-    worker_init(&camera->worker, config_path, config, backend, camera->order_fd);
+    worker_init(&camera->worker, config_path, config, backend, camera->request_fd);
     int r = task_start(&camera->task, work, camera, error);
     if (r < 0) {
         worker_done(&camera->worker, false);
@@ -248,10 +248,10 @@ void camera_free(Camera *camera)
 
     camera_stop(camera);
     task_finish(&camera->task, &logged);
-    backend_unref(camera->order.backend);
-    stream_set_done(&camera->order.streams);
+    backend_unref(camera->request.backend);
+    stream_set_done(&camera->request.streams);
     pthread_mutex_destroy(&camera->lock);
-    closep(&camera->order_fd);
+    closep(&camera->request_fd);
     free(camera);
 }
 
@@ -263,35 +263,35 @@ const char *camera_name(const Camera *camera)
 void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *backend)
 {
     pthread_mutex_lock(&camera->lock);
-    Backend *previous = camera->order.backend;
-    camera->order.reconfigure = true;
-    camera->order.try = false;
-    camera->order.config = *config;
-    camera->order.backend = backend_ref(backend);
+    Backend *previous = camera->request.backend;
+    camera->request.reconfigure = true;
+    camera->request.try = false;
+    camera->request.config = *config;
+    camera->request.backend = backend_ref(backend);
     pthread_mutex_unlock(&camera->lock);
 
-    eventfd_write(camera->order_fd, 1);
+    eventfd_write(camera->request_fd, 1);
     backend_unref(previous);
 }
 
 void camera_set_streams(Camera *camera, const StreamSet *streams)
 {
     pthread_mutex_lock(&camera->lock);
-    camera->order.set_streams = true;
-    stream_set_assign(&camera->order.streams, streams);
+    camera->request.set_streams = true;
+    stream_set_assign(&camera->request.streams, streams);
     pthread_mutex_unlock(&camera->lock);
-    eventfd_write(camera->order_fd, 1);
+    eventfd_write(camera->request_fd, 1);
 }
 
 void camera_try(Camera *camera, const CameraConfig *config)
 {
     pthread_mutex_lock(&camera->lock);
-    camera->order.try = true;
-    camera->order.trial = *config;
-    camera->order.n_trials++;
+    camera->request.try = true;
+    camera->request.trial = *config;
+    camera->request.n_trials++;
     camera->trial_result = -EINPROGRESS;
     pthread_mutex_unlock(&camera->lock);
-    eventfd_write(camera->order_fd, 1);
+    eventfd_write(camera->request_fd, 1);
 }
 
 int camera_trial_result(Camera *camera, Error *error)
@@ -307,15 +307,15 @@ int camera_trial_result(Camera *camera, Error *error)
 void camera_stop(Camera *camera)
 {
     pthread_mutex_lock(&camera->lock);
-    camera->order.stop = true;
+    camera->request.stop = true;
     pthread_mutex_unlock(&camera->lock);
-    eventfd_write(camera->order_fd, 1);
+    eventfd_write(camera->request_fd, 1);
 }
 
 void camera_remove(Camera *camera)
 {
     pthread_mutex_lock(&camera->lock);
-    camera->order.removed = true;
+    camera->request.removed = true;
     pthread_mutex_unlock(&camera->lock);
     camera_stop(camera);
 }

@@ -246,7 +246,7 @@ static int open_and_plan(Worker *worker, Error *error)
     return planning_start(worker, error);
 }
 
-int capture_tend(Worker *worker, Error *error)
+int capture_update(Worker *worker, Error *error)
 {
     int r = 0;
 

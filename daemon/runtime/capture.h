@@ -4,11 +4,11 @@
 
 #include "runtime/worker.h"
 
-/* When capture_tend() is next due. */
+/* When capture_update() is next due. */
 int64_t capture_deadline(const Worker *worker);
 
 /* Moves the source on towards streaming, or finds that it has stalled. */
-int capture_tend(Worker *worker, Error *error);
+int capture_update(Worker *worker, Error *error);
 
 /* Starts the wait for a stall anew. */
 void capture_expect_frame(Worker *worker);

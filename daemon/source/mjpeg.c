@@ -10,12 +10,12 @@
 #include "source/kinds.h"
 
 /* What the thread has to tell, besides frames. */
-typedef struct News {
+typedef struct Report {
     SourceCounters counters;
     char damage[DAMAGE_SIZE];
     int failure;
     Error error;
-} News;
+} Report;
 
 typedef struct MjpegSource {
     Source source;
@@ -29,8 +29,8 @@ typedef struct MjpegSource {
     atomic_bool needs_pixels;
 
     /* The thread's own. */
-    News fresh;  /* which `inner` counts into */
-    Buffer jpeg; /* completed; empty while there is nothing to decode */
+    Report fresh; /* which `inner` counts into */
+    Buffer jpeg;  /* completed; empty while there is nothing to decode */
     JpegLayout layout;
     int64_t captured;
     HostMemory lender; /* see lend_pixels() */
@@ -41,7 +41,7 @@ typedef struct MjpegSource {
 
     pthread_mutex_t lock; /* so that a frame comes with the counts of those before it */
     FrameQueue queue;
-    News news;
+    Report report;
 } MjpegSource;
 
 static void move_counters(SourceCounters *from, SourceCounters *to)
@@ -157,7 +157,7 @@ static int decode(MjpegSource *self, Frame **ret, Error *error)
 /* Takes over the reference to `frame`, which may be NULL. */
 static void hand_over(MjpegSource *self, Frame *frame)
 {
-    News *fresh = &self->fresh;
+    Report *fresh = &self->fresh;
 
     if (!frame && !fresh->counters.damaged && !fresh->failure)
         return;
@@ -166,11 +166,11 @@ static void hand_over(MjpegSource *self, Frame *frame)
     if (frame)
         fresh->counters.skipped += frame_queue_push(&self->queue, frame);
     frame_unref(frame);
-    move_counters(&fresh->counters, &self->news.counters);
-    move_damage(fresh->damage, self->news.damage);
+    move_counters(&fresh->counters, &self->report.counters);
+    move_damage(fresh->damage, self->report.damage);
     if (fresh->failure) {
-        self->news.failure = fresh->failure;
-        self->news.error = fresh->error;
+        self->report.failure = fresh->failure;
+        self->report.error = fresh->error;
     }
     eventfd_write(self->source.fd, 1);
     pthread_mutex_unlock(&self->lock);
@@ -221,12 +221,12 @@ static int mjpeg_read(Source *source, bool needs_pixels, Frame **ret, Error *err
 
     pthread_mutex_lock(&self->lock);
     _cleanup_(frame_unrefp) Frame *frame = frame_queue_pop(&self->queue);
-    int failure = self->news.failure;
+    int failure = self->report.failure;
     source->context->damage[0] = '\0';
-    move_damage(self->news.damage, source->context->damage);
-    move_counters(&self->news.counters, source->counters);
+    move_damage(self->report.damage, source->context->damage);
+    move_counters(&self->report.counters, source->counters);
     if (failure)
-        *error = self->news.error;
+        *error = self->report.error;
     else
         eventfd_read(source->fd, &count);
     pthread_mutex_unlock(&self->lock);
@@ -299,7 +299,7 @@ static void mjpeg_free(Source *source)
         eventfd_write(self->stop_fd, 1);
         pthread_join(self->thread, NULL);
         source->counters->skipped += !frame_queue_is_empty(&self->queue);
-        move_counters(&self->news.counters, source->counters);
+        move_counters(&self->report.counters, source->counters);
         move_counters(&self->fresh.counters, source->counters);
     }
 

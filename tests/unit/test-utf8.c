@@ -23,7 +23,7 @@ static void only_what_is_no_character_is_replaced(_unused_ void **state)
 
     for (size_t i = 0; i < ELEMENTSOF(cases); i++) {
         snprintf(text, sizeof(text), "%s", cases[i][0]);
-        assert_string_equal(utf8_mend(text), cases[i][1]);
+        assert_string_equal(utf8_repair(text), cases[i][1]);
     }
 }
 

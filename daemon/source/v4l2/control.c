@@ -172,7 +172,7 @@ ControlStage control_stage(const Control *control)
     return STAGE_VALUE;
 }
 
-const char *control_objection(const Control *control)
+const char *control_unusable_reason(const Control *control)
 {
     if (control->query.flags & V4L2_CTRL_FLAG_READ_ONLY)
         return "is read-only";
@@ -282,7 +282,7 @@ static bool is_switch(const Control *control)
 int control_parse(int fd, const Control *control, const ControlSetting *setting, int64_t *ret,
                   Error *error)
 {
-    const char *objection = control_objection(control);
+    const char *objection = control_unusable_reason(control);
     Phrase given;
     bool valid;
 

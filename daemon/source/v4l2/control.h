@@ -59,7 +59,7 @@ int control_refresh(int fd, Control *control);
 ControlStage control_stage(const Control *control);
 
 /* Why a config cannot set it, such as "is read-only", or NULL. */
-const char *control_objection(const Control *control);
+const char *control_unusable_reason(const Control *control);
 
 /* A menu's entries go from `query.minimum` to the last one. The text is empty for a gap. */
 bool control_is_menu(const Control *control);

@@ -62,7 +62,7 @@ int source_check_controls(const SourceSettings *settings, const SourceSettings *
 
         int r = control_parse(fd, control, setting, &value, error);
         if (r < 0 && (!new_mode || control_stage(control) != STAGE_VALUE ||
-                      setting->type != CONTROL_NUMBER || control_objection(control)))
+                      setting->type != CONTROL_NUMBER || control_unusable_reason(control)))
             return r;
         if (r < 0)
             doubt = -ERANGE;

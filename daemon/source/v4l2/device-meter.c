@@ -56,7 +56,7 @@ void device_expect_shift(Device *device)
 }
 
 /* Empty where the samples fit no shift, but do not overflow either. */
-static Phrase describe_misfit(const Image *image, int shift, int found)
+static Phrase describe_mismatch(const Image *image, int shift, int found)
 {
     if (found >= 0)
         return phrase("%s; set shift = %d, or remove the setting",
@@ -75,11 +75,11 @@ static Phrase describe_misfit(const Image *image, int shift, int found)
 }
 
 /* The problem comes and goes with the frames, but is logged once for a shift. */
-static void report_misfit(Device *device, const Image *image, int shift)
+static void report_mismatch(Device *device, const Image *image, int shift)
 {
     char *problem = device->source.problems[PROBLEM_SHIFT];
     const PixelFormat *format = image->spec.format;
-    Phrase effect = describe_misfit(image, shift, device->tracker.found);
+    Phrase effect = describe_mismatch(image, shift, device->tracker.found);
 
     if (!effect.text[0])
         return;
@@ -98,7 +98,7 @@ void device_meter(Source *source, Frame *frame, const Develop *develop)
     Device *device = CONTAINER_OF(source, Device, source);
     Image *image = &frame->image;
 
-    ShiftVerdict verdict = meter_track_shift(&device->tracker, image, develop);
+    ShiftResult verdict = meter_track_shift(&device->tracker, image, develop);
     int shift = develop_shift(develop, &image->spec);
 
     source->spec.shift = image->spec.shift;
@@ -106,8 +106,8 @@ void device_meter(Source *source, Frame *frame, const Develop *develop)
         (FoundShift){device->fourcc, image->spec.shift, device->tracker.known};
     if (verdict == SHIFT_FITS || shift != device->warned_shift)
         source->problems[PROBLEM_SHIFT][0] = '\0';
-    if (verdict == SHIFT_MISFITS)
-        report_misfit(device, image, shift);
+    if (verdict == SHIFT_MISMATCH)
+        report_mismatch(device, image, shift);
 
     if (exposure_is_due(&device->exposure))
         steer_exposure(device, *image, *develop);

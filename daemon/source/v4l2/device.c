@@ -7,7 +7,7 @@
 
 #define MAX_TABLE_HOLD NSEC_PER_SEC
 
-const char *device_objection(uint32_t capabilities)
+const char *device_unusable_reason(uint32_t capabilities)
 {
     if (capabilities & (V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_CAPTURE_MPLANE))
         return capabilities & V4L2_CAP_STREAMING ? NULL : "has no streaming I/O";
@@ -98,7 +98,7 @@ static int identify(Device *device, Error *error)
     device->is_tegra = tegra_drives(node);
     device->catalogue = catalogue_of(device->source.fd, video_capabilities(node));
 
-    const char *why = device_objection(video_capabilities(node));
+    const char *why = device_unusable_reason(video_capabilities(node));
     if (why)
         return error_set(error, -EMEDIUMTYPE, "%s %s", name, why);
 

@@ -74,7 +74,7 @@ static inline bool device_is_multiplanar(const Device *device)
 }
 
 /* Why a node with these capabilities is of no use as a camera, or NULL. */
-const char *device_objection(uint32_t capabilities);
+const char *device_unusable_reason(uint32_t capabilities);
 
 /* Whether libv4l2 may convert this camera's frames, and knows one of its formats. Uses a descriptor
  * of its own, and changes nothing. */

@@ -52,7 +52,8 @@ bool exposure_is_possible(int fd)
 
 static bool is_free(const SourceSettings *settings, const Control *control)
 {
-    return !source_settings_find_control(settings, control->name) && !control_objection(control);
+    return !source_settings_find_control(settings, control->name) &&
+           !control_unusable_reason(control);
 }
 
 static void displace(int fd, const SourceSettings *settings, uint32_t id, int64_t manual,

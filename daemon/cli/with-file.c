@@ -1,4 +1,4 @@
-#include "cli/partner.h"
+#include "cli/with-file.h"
 
 #include "base/log.h"
 #include "codec/file.h"
@@ -24,7 +24,7 @@ static int convert(Backend *backend, const Image *picture, const PixelFormat *fo
     return r < 0 ? r : pipeline_run(pipeline, picture, &ret->image, error);
 }
 
-int partner_supply(Partner *partner, const char *path, Backend *backend, const Chain *chain,
+int with_file_load(WithFile *with_file, const char *path, Backend *backend, const Chain *chain,
                    Ports *ports, Error *error)
 {
     _cleanup_(image_buffer_done) ImageBuffer picture = {0};
@@ -32,7 +32,7 @@ int partner_supply(Partner *partner, const char *path, Backend *backend, const C
 
     for (int i = 0; r >= 0 && i < chain->n_links; i++) {
         const Link *link = &chain->links[i];
-        ImageBuffer *frame = &partner->frames[i];
+        ImageBuffer *frame = &with_file->frames[i];
 
         if (!path)
             log_warning("the step on line %d gets an empty picture for camera %s; give --with FILE",
@@ -49,18 +49,18 @@ int partner_supply(Partner *partner, const char *path, Backend *backend, const C
     return r;
 }
 
-int partner_run(const Partner *partner, Pipeline *pipeline, const Image *source,
-                const Image *result, Error *error)
+int with_file_run(const WithFile *with_file, Pipeline *pipeline, const Image *source,
+                  const Image *result, Error *error)
 {
     Image inputs[MAX_INPUTS] = {*source};
 
     for (int i = 0; i < pipeline->plan->n_links; i++)
-        inputs[1 + i] = partner->frames[i].image;
+        inputs[1 + i] = with_file->frames[i].image;
     return pipeline_run(pipeline, inputs, result, error);
 }
 
-void partner_done(Partner *partner)
+void with_file_done(WithFile *with_file)
 {
     for (int i = 0; i < MAX_LINKS; i++)
-        image_buffer_done(&partner->frames[i]);
+        image_buffer_done(&with_file->frames[i]);
 }

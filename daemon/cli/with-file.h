@@ -4,17 +4,17 @@
 #include "compiler/backend.h"
 
 /* Zeroed, it has no picture. */
-typedef struct Partner {
+typedef struct WithFile {
     ImageBuffer frames[MAX_LINKS];
-} Partner;
+} WithFile;
 
 /* Sets the links of `ports` from the picture at `path`, which it reads only the first time.
  * Without a path they stay empty, with a warning. */
-int partner_supply(Partner *partner, const char *path, Backend *backend, const Chain *chain,
+int with_file_load(WithFile *with_file, const char *path, Backend *backend, const Chain *chain,
                    Ports *ports, Error *error);
 
 /* pipeline_run(), with those pictures for the links. */
-int partner_run(const Partner *partner, Pipeline *pipeline, const Image *source,
-                const Image *result, Error *error);
+int with_file_run(const WithFile *with_file, Pipeline *pipeline, const Image *source,
+                  const Image *result, Error *error);
 
-void partner_done(Partner *partner);
+void with_file_done(WithFile *with_file);
