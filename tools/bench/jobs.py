@@ -16,7 +16,7 @@ USUAL_SIZES = {"1080p": "1920x1080", "4K": "3840x2160"}
 ODD_SIZE = "2591x1943"
 SIZES = {**USUAL_SIZES, ODD_SIZE: ODD_SIZE}
 CHAINS: dict[str, list[str]] = {
-    **dict.fromkeys(["mask", "edges", "track"], [*USUAL_SIZES]),
+    **dict.fromkeys(["mask", "edges", "track", "colours"], [*USUAL_SIZES]),
     "raw": ["4K"],
     # The kernels were not tuned on these, nor on their size.
     **dict.fromkeys(["specks", "soften", "outline"], [ODD_SIZE]),

@@ -67,19 +67,53 @@ NppChain outline(Shared w)
              strong_edges(w), copy, paint}};
 }
 
+/* From the input to `rgb`. */
+NppStep decode(Shared w)
+{
+    return {WAY("YCbCr422ToRGB",
+                ok(nppiYCbCr422ToRGB_8u_C2C3R_Ctx(AT(input), AT(w->rgb), w->size, w->context)))};
+}
+
+/* To `spare`. */
+NppStep hsv(Shared w, const Pitched *from)
+{
+    return {
+        WAY("RGBToHSV", ok(nppiRGBToHSV_8u_C3R_Ctx(AT(*from), AT(w->spare), w->size, w->context)))};
+}
+
 NppChain track(Shared w)
 {
-    NppStep decode = {WAY("YCbCr422ToRGB", ok(nppiYCbCr422ToRGB_8u_C2C3R_Ctx(
-                                               AT(input), AT(w->rgb), w->size, w->context)))};
-    NppStep hsv = {WAY("RGBToHSV", ok(nppiRGBToHSV_8u_C3R_Ctx(AT(w->blurred), AT(w->spare), w->size,
-                                                              w->context)))};
     NppStep paint = {
         WAY("Set", ok(nppiSet_8u_C3MR_Ctx(RED, AT(w->rgb), w->size, AT(w->mask), w->context)))};
 
-    return {{decode, gaussian_5(w, true, {&w->rgb, &w->blurred}), hsv,
+    return {{decode(w), gaussian_5(w, true, {&w->rgb, &w->blurred}), hsv(w, &w->blurred),
              in_range_green(w, {nullptr, &w->other_mask}),
              open_or_close_3(w, false, true, {&w->other_mask, &w->mask}), paint,
              encode(w, &w->rgb)}};
+}
+
+/* From `spare` to `mask`. The ranges differ only in hue, so one table stands for both and for their
+ * join. In NPP's hues, OpenCV's 170..10 is 240..14, and 35..85 is 49..120. */
+NppStep red_or_green(Shared w)
+{
+    const Npp8u *hues =
+        w->table(256, [](int hue) { return hue >= 240 || hue <= 14 || (hue >= 49 && hue <= 120); });
+    const Npp8u *same = w->table(256, [](int level) { return level / 255.0; });
+    auto tables = std::make_shared<std::vector<const Npp8u *>>(3, same);
+    const Npp8u least[] = {255, 80, 60};
+
+    tables->front() = hues;
+    return {WAY("LUTPalette, CompareC",
+                ok(nppiLUTPalette_8u_C3R_Ctx(AT(w->spare), AT(w->rgb), w->size, tables->data(), 8,
+                                             w->context)) &&
+                    ok(nppiCompareC_8u_C3R_Ctx(AT(w->rgb), least, AT(w->mask), w->size,
+                                               NPP_CMP_GREATER_EQ, w->context)))};
+}
+
+NppChain colours(Shared w)
+{
+    return {{decode(w), hsv(w, &w->rgb), red_or_green(w),
+             open_or_close_3(w, false, true, {&w->mask, nullptr})}};
 }
 
 /* From `blurred` to `spare`. Gamma is a power, so gains can follow it, as their own powers. */
@@ -127,8 +161,8 @@ NppChain npp_chain(const NppTask &task)
     const struct {
         const char *name;
         NppChain (*make)(Shared);
-    } chains[] = {{"mask", mask},     {"edges", edges},   {"track", track},    {"raw", raw},
-                  {"specks", specks}, {"soften", soften}, {"outline", outline}};
+    } chains[] = {{"mask", mask}, {"edges", edges},   {"track", track},   {"colours", colours},
+                  {"raw", raw},   {"specks", specks}, {"soften", soften}, {"outline", outline}};
     Shared w = std::make_shared<Workspace>(task);
 
     for (const auto &chain : chains)

@@ -112,6 +112,42 @@ def track_chain(source: Picture, output: Picture) -> list[Step]:
     ]
 
 
+def red_or_green(hsv: Picture, mask: Picture) -> Step:
+    """The ranges differ only in hue, so one table can stand for both."""
+    hues = [(0, 10), (35, 85), (170, 179)]
+    table = np.array([255 * any(a <= hue <= b for a, b in hues) for hue in range(256)], np.uint8)
+    spare, *planes = pictures(4, *mask.shape)
+
+    def by_range() -> None:
+        for index, (least, most) in enumerate(hues):
+            cv2.inRange(hsv, (least, 80, 60), (most, 255, 255), spare if index else mask)
+            if index:
+                cv2.bitwise_or(spare, mask, mask)
+
+    def by_table() -> None:
+        cv2.split(hsv, planes)
+        cv2.LUT(planes[0], table, mask)
+        for plane, least in zip(planes[1:], (80, 60)):
+            cv2.threshold(plane, least - 1, 255, cv2.THRESH_BINARY, plane)
+            cv2.bitwise_and(plane, mask, mask)
+
+    return {
+        "inRange x3, bitwise_or x2": by_range,
+        "split, LUT, threshold x2, bitwise_and x2": by_table,
+    }
+
+
+def colours_chain(source: Picture, output: Picture) -> list[Step]:
+    bgr, hsv = pictures(2, *output.shape, 3)
+    mask = np.zeros_like(output)
+    return [
+        {"cvtColor": lambda: cv2.cvtColor(source, cv2.COLOR_YUV2BGR_YUYV, bgr)},
+        {"cvtColor": lambda: cv2.cvtColor(bgr, cv2.COLOR_BGR2HSV, hsv)},
+        red_or_green(hsv, mask),
+        morphology(cv2.MORPH_OPEN, mask, output),
+    ]
+
+
 def raw_chain(source: Picture, output: Picture) -> list[Step]:
     """Demosaics bytes, and leaves the gains and gamma for a table on the small picture."""
     words, size = source.view("<u2")[:, :, 0], output.shape[1::-1]
@@ -191,6 +227,7 @@ CHAINS = {
     "mask": mask_chain,
     "edges": edges_chain,
     "track": track_chain,
+    "colours": colours_chain,
     "raw": raw_chain,
     "specks": specks_chain,
     "soften": soften_chain,

@@ -26,6 +26,7 @@ GPU_TARGETS = [
     Target("mask", "4K", *NPP, 1),
     Target("edges", "4K", *NPP, 8),
     Target("track", "4K", *NPP, 5),
+    Target("colours", "4K", *NPP, 5),
     Target("raw", "4K", *NPP, 3),
     Target("track", "4K", "host to host against pinned + NPP", ("pinned", "host"), 1.9),
     Target("track", "4K", "host to host against pageable + NPP", ("pageable", "host"), 6),
