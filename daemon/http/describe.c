@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "base/version.h"
+#include "compiler/layout.h"
 #include "config/compare.h"
 #include "config/option-type.h"
 #include "config/schema.h"
@@ -27,6 +28,9 @@ static json_t *value_json(const Option *option, const void *target)
 
     if (value.text)
         return json_text(value.text);
+    /* Only one that is not set can be out of its range. */
+    if (option->type == OPTION_INTEGER && option->unset && value.numbers[0] < option->min)
+        return json_null();
     if (value.count < 2 && !value.names)
         return value.count ? number_json(&value, 0) : json_null();
 
@@ -123,7 +127,7 @@ static json_t *output_json(const CameraConfig *camera, const ImageSpec *input,
     return spec_json(&plan->buffers[BUFFER_OUTPUT]);
 }
 
-/* The size of the picture that goes into each step. */
+/* The size of the picture that goes into each step, or that it gives if it has no `from`. */
 static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input,
                           const ImageSpec *links)
 {
@@ -143,16 +147,42 @@ static json_t *sizes_json(const CameraConfig *camera, const ImageSpec *input,
     return list;
 }
 
-/* As the parameter `view` spells them. */
+/* The picture at a position, as the parameter `view` spells it. */
+static json_t *view_json(int position)
+{
+    return json_string(position ? phrase("%d", position - 1).text : "source");
+}
+
+static json_t *step_inputs_json(const Layout *layout, int index)
+{
+    const Step *step = &layout->chain->steps[index];
+    const StepInputs *inputs = &layout->inputs[index];
+    bool has_from = !step->op->has_no_input;
+    json_t *others = json_array();
+
+    /* What the layout lists for a `camera` step only serves to trace privacy patches. */
+    for (int i = has_from; i < inputs->count && !step_is_camera(step); i++)
+        json_array_append_new(others, view_json(inputs->positions[i]));
+    return json_pack("{so so}", "from", has_from ? view_json(inputs->positions[0]) : json_null(),
+                     "others", others);
+}
+
+static json_t *feeder_json(const Link *feeder)
+{
+    if (!feeder->camera[0])
+        return json_null();
+    return json_pack("{ss so}", "camera", feeder->camera, "from", json_text(feeder->from));
+}
+
 static json_t *private_views_json(const CameraConfig *camera)
 {
     json_t *views = json_array();
 
     if (view_is_private(camera, VIEW_SOURCE))
-        json_array_append_new(views, json_string("source"));
+        json_array_append_new(views, view_json(0));
     for (int step = 0; step < camera->chain.n_steps; step++)
         if (view_is_private(camera, camera->chain.steps[step].id))
-            json_array_append_new(views, json_string(phrase("%d", step).text));
+            json_array_append_new(views, view_json(step + 1));
     return views;
 }
 
@@ -160,15 +190,19 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
 {
     const CameraConfig *saved = config_find_camera(request->manager->saved, camera->name);
     CameraStatus status = camera_list_status(&request->manager->cameras, camera->name);
-    json_t *chain = json_array(), *unsaved = json_array();
+    json_t *chain = json_array(), *inputs = json_array(), *unsaved = json_array();
+    Error refused_earlier;
+    Layout layout;
 
+    layout_connect(&layout, &camera->chain, &refused_earlier);
     for (int i = 0; i < camera->chain.n_steps; i++) {
         json_array_append_new(chain, step_json(&camera->chain, &camera->chain.steps[i]));
+        json_array_append_new(inputs, step_inputs_json(&layout, i));
         json_array_append_new(unsaved, unsaved_options(&saved->chain, &camera->chain, i));
     }
 
     // clang-format off
-    return json_pack("{ss ss so sf sf si ss so so so so so s{so so}}",
+    return json_pack("{ss ss so sf sf si ss so so so so so so so so s{so so}}",
         "name", camera->name,
         "state", camera_state_name(status.state),
         "problem", json_text(status.problem),
@@ -176,11 +210,14 @@ static json_t *camera_json(const Request *request, const CameraConfig *camera)
         "latency", round(status.statistics.recent_latency * 1e6) / 1e6,
         "viewers", viewers_count(request->viewers, camera->name),
         "source", source_kind_options[camera->source.kind][0].name,
+        "feeder", feeder_json(&camera->chain.feeder),
         "input", spec_json(&status.input),
         "output", output_json(camera, &status.expected, status.links),
         "sizes", sizes_json(camera, &status.expected, status.links),
         "private_views", private_views_json(camera),
         "chain", chain,
+        "step_inputs", inputs,
+        "result", view_json(layout.result),
         "unsaved", "chain", unsaved, "controls", unsaved_controls(&saved->source, &camera->source));
     // clang-format on
 }
