@@ -7,7 +7,9 @@ import {BGR} from "./inputs.js";
  * @typedef {object} Aids
  * @property {string} [levels] the option to mark in a histogram of the step's input
  * @property {(step: Step) => import("./inputs.js").Channel[]|undefined} [channels]
- * @property {(option: string, value: Value) => Changes} [entails]
+ * @property {(option: string, value: Value, step: Step) => Changes} [entails]
+ * @property {(step: Step) => string[]} [unused] options that the step's other settings rule out
+ * @property {string[]} [needs] options that have no default to go back to, though none is required
  * @property {(step: Step) => boolean} [picks] whether `low` and `high` bound an HSV range
  * @property {"blobs"|"points"|"values"} [finds] what it may add to the results
  * @property {boolean} [moves] whether a spot of its result is another spot of its input
@@ -67,6 +69,40 @@ const within = (step, {width, height}) => ({
   height: side(height - Number(step.y)),
 });
 
+/** @type {Changes} */
+const NO_WEIGHT = {
+  weight: null
+};
+const NO_RECTANGLE = {
+  x: null,
+  y: null,
+  width: null,
+  height: null
+};
+
+/**
+ * A fill has a polygon or a rectangle. A polygon that is removed leaves its bounding box covered.
+ * @param {string} option
+ * @param {Value} value
+ * @param {Step} step
+ * @returns {Changes}
+ */
+function oneShape(option, value, {points}) {
+  if (option === "points" && value !== null) {
+    return NO_RECTANGLE;
+  }
+  if (option !== "points" || !Array.isArray(points)) {
+    return {};
+  }
+
+  const [[x, width], [y, height]] = [0, 1].map((axis) => {
+    const along = /** @type {number[][]} */ (points).map((point) => Math.max(point[axis], 0));
+    const start = Math.min(...along, MAX_SIDE - 1);
+    return [start, Math.min(Math.max(...along) - start + 1, MAX_SIDE)];
+  });
+  return {x, y, width, height};
+}
+
 /** @type {Record<string, Aids|undefined>} */
 const AIDS = {
   threshold: {levels: "value"},
@@ -86,7 +122,18 @@ const AIDS = {
     scales: (_, {width, height}) => ({width: side(2 * width), height: side(2 * height)}),
   },
   undistort: {moves: true},
-  fill: {scales: anywhere},
+  tile: {moves: true},
+  combine: {
+    entails: (option, value) => option === "mode" && value !== "blend" ? NO_WEIGHT : {},
+    unused: (step) => step.mode === "blend" ? [] : ["weight"],
+  },
+  camera: {scales: () => ({tolerance: {max: 5, step: 0.01}})},
+  fill: {
+    scales: anywhere,
+    entails: oneShape,
+    unused: (step) => step.points ? Object.keys(NO_RECTANGLE) : [],
+    needs: ["width", "height"],
+  },
   text: {scales: anywhere},
   select: {finds: "points", scales: () => ({max_count: {max: 10000}})},
   blobs: {finds: "blobs", scales: () => ({min_area: {max: 5000}})},
@@ -96,35 +143,4 @@ const AIDS = {
 /** @param {Step} step */
 export function aidsFor(step) {
   return AIDS[step.op] ?? {};
-}
-
-/**
- * @param {number} index
- * @returns {View} the picture that goes into the step
- */
-export function viewBefore(index) {
-  return index === 0 ? "source" : index - 1;
-}
-
-/**
- * A reload may shift the steps before the page hears of it, so requests name a step by its id.
- * @param {Step[]} chain
- * @param {View} view
- */
-export function viewAddress(chain, view) {
-  return typeof view === "number" ? chain[view]["@id"] : view;
-}
-
-/**
- * Whether a spot of one view is the same spot of another.
- * @param {Step[]} chain
- * @param {View[]} views
- */
-export function areAligned(chain, ...views) {
-  const ends = views.map(
-      (view) => view === "source" ? 0 :
-          view === "result"       ? chain.length :
-                                    view + 1);
-
-  return !chain.slice(Math.min(...ends), Math.max(...ends)).some((step) => aidsFor(step).moves);
 }

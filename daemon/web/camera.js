@@ -1,17 +1,36 @@
 // The chosen camera: its two pictures, its chain and its controls.
 
-import {areAligned, viewAddress, viewBefore} from "./aids.js";
 import {ControlsCard} from "./controls.js";
 import {element, same, say, setText} from "./dom.js";
 import {Findings} from "./findings.js";
+import {areAligned, inputOf, parseView, viewAddress, viewBefore} from "./graph.js";
 import {menu} from "./inputs.js";
 import {Picture, withheldSource} from "./picture.js";
 import {privateViews} from "./privacy.js";
-import {StepCard, stepTitle} from "./step.js";
+import {StepCard, stepTitle, viewTitle} from "./step.js";
 
 /** @param {Camera} camera */
-function shapeOf({name, chain}) {
-  return [name, chain.map(stepTitle), chain.map(({id, parameters}) => [id, parameters ?? []])];
+function shapeOf({name, feeder, chain, step_inputs: inputs, result}) {
+  const steps = chain.map(
+      (step, index) => [step["@id"], stepTitle(step, index), inputs[index].from, step.parameters]);
+
+  return [name, feeder, steps, result];
+}
+
+/** @param {Camera} camera */
+function sourceTitle({feeder}) {
+  if (!feeder) {
+    return element("h2", {}, "Source");
+  }
+  const link = element("a", {href: `#${feeder.camera}`}, feeder.camera);
+  return element("h2", {}, "Source: ", feeder.from ? `${feeder.from} of ` : "", "camera ", link);
+}
+
+/** @param {Camera} camera */
+function resultTitle({chain, result}) {
+  const view = parseView(result);
+
+  return view === viewBefore(chain.length) ? "Result" : `Result: ${viewTitle(chain, view)}`;
 }
 
 /** @param {Camera["input"]} spec */
@@ -38,16 +57,15 @@ export class CameraPanel {
             .filter(({value}) => !withheld.includes(value));
 
     this.shape = [shapeOf(camera), ops, withheld];
-    this.name = camera.name;
-    this.chain = camera.chain;
+    this.camera = camera;
     this.views = menu(
-        "Picture to show", [{value: "result", text: "Result"}, ...afterSteps],
+        "Picture to show", [{value: "result", text: resultTitle(camera)}, ...afterSteps],
         (value) => this.look(typeof value === "number" ? value : "result"));
     this.problem = element("p", {class: "notice", id: "problem", role: "status", hidden: ""});
     this.format = element("span", {class: "quiet"});
     this.hint = element("span", {class: "quiet", id: "hint"});
 
-    const title = element("h2", {}, "Source");
+    const title = sourceTitle(camera);
     this.source =
         withheld.includes("source") ? null : new Picture(camera, "source", title, this.format);
     this.result = new Picture(camera, "result", this.views.element, this.hint);
@@ -60,6 +78,7 @@ export class CameraPanel {
       return new StepCard(camera, index, op, withheld, {
         look: () => this.look(this.view === index ? "result" : index),
         aim: () => this.aim(index),
+        redraw: () => this.offerPicking(),
       });
     });
 
@@ -96,6 +115,7 @@ export class CameraPanel {
     const resized =
         input && output && (input.width !== output.width || input.height !== output.height);
 
+    this.camera = camera;
     say(this.problem, camera.problem);
     this.problem.classList.toggle("mild", camera.state === "degraded");
     this.unpatched = privateViews(camera);
@@ -112,10 +132,10 @@ export class CameraPanel {
    * @param {CameraPanel} earlier
    * @param {View[]} withheld
    */
-  lookAs({name, chain, view}, withheld) {
-    const index = this.chain.findIndex(({id}) => id === viewAddress(chain, view));
+  lookAs({camera: {name, chain}, view}, withheld) {
+    const index = this.camera.chain.findIndex((step) => step["@id"] === viewAddress(chain, view));
 
-    if (name === this.name && index >= 0 && !withheld.includes(index)) {
+    if (name === this.camera.name && index >= 0 && !withheld.includes(index)) {
       this.look(index);
     }
   }
@@ -145,10 +165,11 @@ export class CameraPanel {
 
   /** @param {number} index */
   aim(index) {
-    const input = viewBefore(index);
+    const input = inputOf(this.camera, index);
 
-    this.aimed = index;
-    if (this.source && areAligned(this.chain, "source", input)) {
+    this.aimed = this.steps[index].picker ? index : this.aimed;
+    this.steps.filter((card) => card.index !== index).forEach((card) => card.outliner?.show(null));
+    if (this.source && areAligned(this.camera, "source", input)) {
       this.offerPicking();
       this.source.screen.focus();
     } else {
@@ -159,15 +180,20 @@ export class CameraPanel {
 
   offerPicking() {
     const able = this.steps.filter((card) => card.picks);
-    const picker = (able.find((card) => card.index === this.aimed) ?? able[0])?.picker;
+    const outliner = this.steps.find((card) => card.outliner?.corners)?.outliner;
+    const picker = outliner ?? (able.find((card) => card.index === this.aimed) ?? able[0])?.picker;
     const target = picker && able.length > 1 ? `for step ${picker.index + 1}` : "a colour";
+    const hint =
+        outliner ? `Click the corners for step ${outliner.index + 1}` : `Click to pick ${target}`;
 
     // After a crop, say, the same spot of the source is something else.
     for (const picture of this.pictures) {
-      const aligned = picker && areAligned(this.chain, picture.view, viewBefore(picker.index));
+      const aligned =
+          picker && areAligned(this.camera, picture.view, inputOf(this.camera, picker.index));
       picture.offer(aligned ? (spot) => picker.pick(spot) : null);
+      picture.outline(aligned && outliner?.corners || []);
     }
-    setText(this.hint, this.result.pick ? `Click to pick ${target}` : "");
+    setText(this.hint, this.result.pick ? hint : "");
   }
 
   close() {

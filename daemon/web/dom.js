@@ -16,6 +16,18 @@ export function element(tag, attributes = {}, ...children) {
   return made;
 }
 
+/**
+ * An element of an SVG drawing.
+ * @param {string} tag
+ * @param {Record<string, string>} attributes
+ */
+export function shape(tag, attributes) {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+
+  Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
+  return made;
+}
+
 /** @param {string} id */
 export function byId(id) {
   const found = document.getElementById(id);

@@ -9,7 +9,7 @@ import {enqueue, isWriting} from "./writes.js";
  * @property {string} path where its changes go
  * @property {string} name
  * @property {string} help
- * @property {Value|undefined} fallback its default, if it has one
+ * @property {Value|undefined} fallback its default, if it has one; null if it may be left unset
  * @property {boolean} [lasts] whether a value outlasts its setting, so that a reset has to set one
  * @property {(value: Value) => Value} [spell] gives a value as the config file should have it
  * @property {(value: Value) => Changes} [entails] what has to change along with it
@@ -94,7 +94,8 @@ export class Field {
     this.value = value;
     this.mark.hidden = !unsaved;
     this.element.disabled = !enabled;
-    this.reset.hidden = !enabled || same(value, this.setting.fallback ?? value);
+    this.reset.hidden =
+        !enabled || this.setting.fallback === undefined || same(value, this.setting.fallback);
     if (!inUse) {
       this.show(value);
     }

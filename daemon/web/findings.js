@@ -1,8 +1,9 @@
 // What the chain finds: as text under the pictures, and as marks on them.
 
-import {aidsFor, areAligned, viewBefore} from "./aids.js";
+import {aidsFor} from "./aids.js";
 import {element, setText} from "./dom.js";
 import {listen} from "./events.js";
+import {areAligned, inputOf, showsStep} from "./graph.js";
 
 const BLOBS_TOLD = 3;
 const NUMBERS_TOLD = 4;
@@ -129,10 +130,10 @@ export class Findings {
     const marker = MARKERS[aidsFor(step).finds ?? ""];
     const size = this.camera.sizes?.[index];
     const context = marks.getContext("2d");
-    const hasOwnMarks = step.draw && (view === "result" || Number(view) >= index);
+    const hasOwnMarks = step.draw && showsStep(this.camera, view, index);
 
     if (marker && size && context && this.results && this.marking.checked && !hasOwnMarks &&
-        areAligned(this.camera.chain, view, viewBefore(index))) {
+        areAligned(this.camera, view, inputOf(this.camera, index))) {
       marker(
           context, this.results,
           {width: marks.width / size.width, height: marks.height / size.height});

@@ -2,24 +2,13 @@
 // three.
 
 import {sample, toGrey} from "./colour.js";
-import {element, setText} from "./dom.js";
+import {element, setText, shape} from "./dom.js";
 import {watch} from "./frames.js";
 import {BGR} from "./inputs.js";
 
 const LEVELS = 256;
 const HEIGHT = 100;
 const SAMPLES_A_SIDE = 128;
-
-/**
- * @param {string} tag
- * @param {Record<string, string>} attributes
- */
-function shape(tag, attributes) {
-  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
-
-  Object.entries(attributes).forEach(([name, value]) => made.setAttribute(name, value));
-  return made;
-}
 
 /** @param {number[]} values */
 function tally(values) {

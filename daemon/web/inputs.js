@@ -59,7 +59,7 @@ export function slider(label, {min, max, step}, emit) {
   return {
     element: element("div", {class: "slider"}, range, box),
     show(value) {
-      range.value = `${value}`;
+      range.value = `${value ?? min}`;
       range.style.setProperty("--filled", `${(range.valueAsNumber - min) / (max - min || 1)}`);
       showInBox(`${value ?? ""}`);
     },
@@ -87,7 +87,7 @@ export function sliders(label, scale, channels, emit) {
   return {
     element: element("div", {}, ...rows.map((row) => row.element)),
     show(value) {
-      values = Array.isArray(value) ? value : values;
+      values = Array.isArray(value) ? value.map(Number) : values;
       rows.forEach((row, index) => row.show(values[index]));
     },
   };
@@ -114,7 +114,7 @@ export function oneOrThree(label, scale, emit) {
   return {
     element: element("div", {}, one.element, three.element, choice),
     show(value) {
-      values = Array.isArray(value) ? value : [Number(value)];
+      values = [value].flat().map(Number);
       one.element.hidden = Array.isArray(value);
       three.element.hidden = !Array.isArray(value);
       (Array.isArray(value) ? three : one).show(value);
@@ -175,8 +175,8 @@ export function colour(label, scale, emit) {
     element: element("div", {}, channels.element, well),
     show(value) {
       channels.show(value);
-      if (Array.isArray(value) && well.value !== toHex(value)) {
-        well.value = toHex(value);
+      if (Array.isArray(value) && well.value !== toHex(value.map(Number))) {
+        well.value = toHex(value.map(Number));
       }
     },
   };
@@ -220,17 +220,26 @@ export function line(label, emit) {
 }
 
 /**
- * Numbers as a text, so that a calibration can be pasted as it was printed, brackets and all.
+ * The items of a list, whichever brackets, quotes and separators it was pasted with.
+ * @param {string} text
+ */
+function itemsOf(text) {
+  return [...text.match(/[^\s,;"()[\]]+/g) ?? []];
+}
+
+/**
  * @param {string} label
+ * @param {(list: number[]) => Value} read
+ * @param {(value: Value) => string} write
  * @param {Emit} emit
  * @returns {Input}
  */
-export function numbers(label, emit) {
+function numbersAsText(label, read, write, emit) {
   const box = element("textarea", {rows: "3", spellcheck: "false", "aria-label": label});
   const showInBox = typed(box, () => {
-    const list = (box.value.match(/[^\s,;()[\]]+/g) ?? []).map(Number);
+    const list = itemsOf(box.value).map(Number);
     // The daemon says what is wrong with anything else.
-    emit(list.every(Number.isFinite) ? list : box.value.replace(/\s+/g, " "));
+    emit(list.every(Number.isFinite) ? read(list) : box.value.replace(/\s+/g, " "));
   });
 
   box.addEventListener("keydown", (event) => {
@@ -240,13 +249,54 @@ export function numbers(label, emit) {
       box.focus();
     }
   });
-  return {
-    element: box,
-    show(value) {
-      const items = [value ?? []].flat();
-      showInBox(items.map((item, i) => `${i === 0 ? "" : i % 3 ? ", " : ",\n"}${item}`).join(""));
-    },
-  };
+  return {element: box, show: (value) => showInBox(write(value))};
+}
+
+/**
+ * Numbers as a text, so that a calibration can be pasted as it was printed, brackets and all.
+ * @param {string} label
+ * @param {Emit} emit
+ */
+export function numbers(label, emit) {
+  const write = (/** @type {Value} */ value) => [value ?? []]
+                                                    .flat()
+                                                    .map(
+                                                        (item, i) => `${
+                                                            i === 0   ? "" :
+                                                                i % 3 ? ", " :
+                                                                        ",\n"}${item}`)
+                                                    .join("");
+
+  return numbersAsText(label, (list) => list, write, emit);
+}
+
+/**
+ * Pairs of x and y. An empty box stands for none.
+ * @param {string} label
+ * @param {Emit} emit
+ */
+export function points(label, emit) {
+  const read = (/** @type {number[]} */ list) =>
+      list.length === 0 ? null : list.flatMap((_, i) => i % 2 ? [] : [list.slice(i, i + 2)]);
+  const write = (/** @type {Value} */ value) => Array.isArray(value) ?
+      value.map((pair) => `[${[pair].flat().join(", ")}]`).join(", ") :
+      `${value ?? ""}`;
+  const input = numbersAsText(label, read, write, emit);
+
+  input.element.setAttribute("placeholder", "[x, y], [x, y], [x, y], …");
+  return input;
+}
+
+/**
+ * @param {string} label
+ * @param {Emit} emit
+ * @returns {Input}
+ */
+export function names(label, emit) {
+  const box = element("input", {type: "text", spellcheck: "false", "aria-label": label});
+  const showInBox = typed(box, () => emit(itemsOf(box.value)));
+
+  return {element: box, show: (value) => showInBox([value ?? []].flat().join(", "))};
 }
 
 /**

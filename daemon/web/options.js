@@ -2,9 +2,14 @@
 
 import * as inputs from "./inputs.js";
 
+const UNNAMED = {
+  value: null,
+  text: "(default)"
+};
+
 /**
  * @typedef {object} Context
- * @property {string[]} names of the earlier steps
+ * @property {string[]} names of the pictures that the step can take
  * @property {inputs.Channel[]|undefined} channels where the step dictates them
  * @property {Partial<inputs.Scale>|undefined} scale where the step dictates it
  */
@@ -51,7 +56,11 @@ function plainInputFor(option, context, emit) {
       if (option.file_only) {
         return inputs.line(name, emit);
       }
-      return inputs.menu(name, [{value: null, text: "the source"}, ...names.map(entry)], emit);
+      return inputs.menu(name, [...option.required ? [] : [UNNAMED], ...names.map(entry)], emit);
+    case "names":
+      return inputs.names(name, emit);
+    case "points":
+      return inputs.points(name, emit);
     case "color":
       return inputs.colour(name, scale, emit);
     case "channels":

@@ -1,10 +1,10 @@
 // Sets a step's HSV range from the colour at a spot of the picture that goes into the step.
 
-import {viewAddress, viewBefore} from "./aids.js";
 import {cameraPath, explain, patience, send} from "./api.js";
 import {rangeAround, sample, toHex, toHsv} from "./colour.js";
 import {element, say, setText} from "./dom.js";
 import {snapshot} from "./frames.js";
+import {inputOf, viewAddress} from "./graph.js";
 import {enqueue} from "./writes.js";
 
 const PATCH_SIDE = 5;
@@ -50,7 +50,8 @@ export class Picker {
     enqueue(this, async () => {
       try {
         const {name, chain} = this.camera;
-        const jpeg = await snapshot(name, viewAddress(chain, viewBefore(this.index)), patience());
+        const jpeg =
+            await snapshot(name, viewAddress(chain, inputOf(this.camera, this.index)), patience());
         const picture = await createImageBitmap(jpeg);
         const bgr = colourAt(picture, spot);
         picture.close();

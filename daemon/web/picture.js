@@ -1,8 +1,8 @@
 // A live picture, in which a spot can be chosen by pointer or by keyboard.
 
-import {viewAddress} from "./aids.js";
-import {element, say} from "./dom.js";
+import {element, say, shape} from "./dom.js";
 import {watch} from "./frames.js";
+import {viewAddress} from "./graph.js";
 
 /** @typedef {{x: number, y: number}} Spot as parts of the width and the height */
 
@@ -50,12 +50,14 @@ export class Picture {
     this.name = `The ${view} of ${camera.name}`;
     this.canvas = element("canvas");
     this.marks = element("canvas", {class: "marks"});
+    this.polygon =
+        shape("svg", {class: "polygon", viewBox: "0 0 1 1", preserveAspectRatio: "none"});
     this.veil = element("p", {class: "veil"});
     this.unpatched = element(
         "span", {class: "unpatched", hidden: ""}, "Unpatched: viewers do not get this picture");
     this.screen = element(
-        "div", {class: "screen"}, this.canvas, this.marks, element("span", {class: "sight"}), keys,
-        this.veil);
+        "div", {class: "screen"}, this.canvas, this.marks, this.polygon,
+        element("span", {class: "sight"}), keys, this.veil);
     this.element = element(
         "figure", {class: "picture", id: `${view}-picture`},
         element("figcaption", {}, title, this.unpatched, remark),
@@ -95,7 +97,7 @@ export class Picture {
 
   /** @param {((spot: Spot) => void)|null} pick takes the chosen spots, if any are wanted */
   offer(pick) {
-    const use = pick ? ". Arrow keys move the sight, and Enter picks the colour there." : "";
+    const use = pick ? ". Arrow keys move the sight, and Enter picks the spot." : "";
 
     this.pick = pick;
     this.screen.setAttribute("role", pick ? "application" : "img");
@@ -105,6 +107,15 @@ export class Picture {
     } else {
       this.screen.removeAttribute("tabindex");
     }
+  }
+
+  /** @param {Spot[]} corners of a polygon to draw over the picture */
+  outline(corners) {
+    const points = corners.map(({x, y}) => `${x},${y}`);
+    const dots = points.map((point) => `M${point}h0`).join("");
+
+    this.polygon.replaceChildren(
+        shape("polygon", {points: points.join(" ")}), shape("path", {d: dots}));
   }
 
   /** @param {Spot} spot */

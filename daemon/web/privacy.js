@@ -1,11 +1,13 @@
 // Which of a camera's views show what a privacy patch hides, and who gets them.
 
+import {parseView} from "./graph.js";
+
 /**
  * @param {Camera} camera
  * @returns {View[]}
  */
 export function privateViews(camera) {
-  return camera.private_views.map((view) => view === "source" ? view : Number(view));
+  return camera.private_views.map(parseView);
 }
 
 /**

@@ -1,6 +1,6 @@
 // What the API answers, as docs/http.md has it. Only the type check reads this file.
 
-type Value = number|number[]|boolean|string|null;
+type Value = number|boolean|string|null|(number|string|number[])[];
 type Changes = Record<string, Value>;
 
 /** A step's index stands for the picture after it. */
@@ -36,12 +36,15 @@ interface Camera {
   fps: number;
   latency: number|null;
   viewers: number;
-  source: "device"|"pattern"|"file";
+  source: "device"|"pattern"|"file"|"plugin"|"camera";
+  feeder: {camera: string, from: string|null}|null;
   input: Size&{format: string}|null;
   output: Size&{format: string}|null;
   sizes: Size[]|null;
   private_views: string[];
   chain: Step[];
+  step_inputs: {from: string|null, others: string[]}[];
+  result: string;
   unsaved: {chain: string[][], controls: string[]};
 }
 

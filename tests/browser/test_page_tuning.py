@@ -3,11 +3,13 @@
 import json
 import threading
 
+import cv2
 import nodes
+import numpy as np
 import pytest
 from browser_page import DOWN, END, ENTER, HOME, LEFT, RIGHT, UP, eventually, field
 from browser_site import BLACK, BLUE_BAR, GREEN, GREEN_BAR, MID_GREY, RED, RED_BAR, WHITE, WHITE_BAR
-from browser_site import camera, proxy_to, serving
+from browser_site import BARS, camera, proxy_to, serving
 
 pytestmark = pytest.mark.xdist_group("browser")
 
@@ -55,20 +57,31 @@ def test_revert_brings_back_the_file(site, page):
 
 
 def test_every_option_of_every_op_has_a_control(site, page):
-    site.serve(camera())
+    cv2.imwrite(str(site.folder / "still.png"), np.zeros((180, 320), np.uint8))
+    site.serve(camera(), f'{{ name = "back"; {BARS} }}')
     ops = [op for op in site.api("ops") if op["name"] not in ("kernel", "plugin")]
     page.open(site.url)
 
+    values = {
+        "camera_matrix": [1, 0, 0, 0, 1, 0, 0, 0, 1],
+        "points": "([0, 0], [9, 0], [0, 9])",
+        "camera": '"back"',
+        "file": '"still.png"',
+        "other": '"source"',
+        "pictures": '["source"]',
+        "mode": '"blend"',
+    }
+    extras = {"in_range": 'space = "gray";', "fill": "width = 1; height = 1; private = false;"}
+
     def least(option):
-        if option["name"] == "camera_matrix":
-            return [1, 0, 0, 0, 1, 0, 0, 0, 1]
+        if option["name"] in values:
+            return values[option["name"]]
         return [0] * option["counts"][0] if option["type"] == "reals" else option["min"]
 
     def step(op):
         required = (option for option in op["options"] if option["required"])
         settings = "".join(f"{option['name']} = {least(option)}; " for option in required)
-        space = 'space = "gray";' if op["name"] == "in_range" else ""
-        return f'{{ op = "{op["name"]}"; {settings}{space} }}'
+        return f'{{ op = "{op["name"]}"; {settings}{extras.get(op["name"], "")} }}'
 
     site.edit("chain = (", "chain = (" + ", ".join(map(step, ops)))
     names = [option["name"] for op in ops for option in op["options"]]
