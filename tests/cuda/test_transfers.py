@@ -1,0 +1,19 @@
+"""A picture that passes between cameras stays on the GPU. tests/gpu does the same at full HD."""
+
+import re
+
+import pytest
+
+from gpu import transfers
+from tree import ROOT
+
+
+@pytest.mark.parametrize("scene", transfers.SCENES)
+def test_each_frame_crosses_once(build, tmp_path, emulator, scene):
+    transfers.check(scene, build, tmp_path, (96, 40), emulator.settings())
+
+
+def test_the_counter_has_every_copy_call_of_the_product():
+    used = re.findall(r"X\((cuMemcpy\w*)\)", (ROOT / "cuda/driver.h").read_text())
+    counter = (ROOT / "tests/cuda/copy-counter.c").read_text()
+    assert used and set(used) == set(re.findall(r"^CUresult (\w+)\(", counter, re.MULTILINE))
