@@ -1,6 +1,7 @@
 """Rounds of disturbances. Each is counted only once its effect has been seen."""
 
 import concurrent.futures
+import itertools
 import random
 import threading
 import time
@@ -8,9 +9,10 @@ from collections import Counter
 
 from server_rig import Site
 from soak_film import ENDINGS, LIMITS, OFFSETS, VIEWS, Recipe
+from soak_links import Follower, Mixer, Wall
 from soak_station import Station
 from soak_usage import Meter
-from soak_viewers import Visit
+from soak_viewers import Visit, WallVisit
 
 # The least, which bounds the number of rounds and so of connections.
 FRAMES_A_ROUND = 4000
@@ -31,13 +33,30 @@ class Soak(Site):
             Station(self, "finder", "GREY", 2000, finds=True),
             Station(self, "webcam", "MJPG", 1000),
         ]
-        self.residents = [*self.fast, Station(self, "colour", "BGR3", 100, 160, 240)]
+        padded, finder, webcam = self.fast
+        colour = Station(self, "colour", "BGR3", 100, 160, 240)
+        self.plugged = [*self.fast, colour]
+        self.next_to_unplug = itertools.cycle(self.plugged)
+
+        # It runs only for the mixer, which runs only for its reader.
+        self.sleeper = Station(self, "sleeper", "GREY", 500)
+        self.follower = Follower(self, "follower", colour)
+        self.wall = Wall(self, "wall", webcam, finder)
+        self.mixer = Mixer(self, "mixer", self.sleeper, padded)
+        self.sleeper.entry["on_demand"] = self.mixer.entry["on_demand"] = True
+        self.sleeper.entry["source"].update(width=64, height=48)
+        self.mixer.loopback.pin("GREY", *reversed(self.mixer.shape))
+        self.mixer.loopback.start_reader()
+
+        self.players = [*self.plugged, self.sleeper, self.follower]
+        self.mosaics = [self.wall, self.mixer]
+        self.residents = [*self.players, *self.mosaics]
         self.guest = Station(self, "guest", "GREY", 1000)
         self.stations = [*self.residents, self.guest]
         self.entries += [station.entry for station in self.residents]
         self.settings["threads"] = 2
 
-        self.pool = concurrent.futures.ThreadPoolExecutor(8)
+        self.pool = concurrent.futures.ThreadPoolExecutor(9)
         self.ended = threading.Event()
         self.reader = self.pool.submit(self.read_loopbacks)
 
@@ -72,11 +91,11 @@ class Soak(Site):
         return super().wait(met, what)
 
     def await_results(self, *stations):
-        """Waits for a further frame from each, made by its latest recipe."""
+        """Waits for a further frame from each, made by the latest recipes."""
         for station, before in [(station, station.frames) for station in stations]:
             self.wait(
-                lambda: station.frames > before and station.judge.recipe == station.recipe,
-                f"{station.recipe} from {station.name}",
+                lambda: station.frames > before and station.is_current,
+                f"the latest picture from {station.name}",
             )
 
     def await_closed(self, device):
@@ -92,7 +111,7 @@ class Soak(Site):
         return self.random.choice([choice for choice in choices if choice != present])
 
     def change_values(self):
-        for station in self.residents:
+        for station in self.players:
             offset, limit, ending = station.recipe
             station.ask_for(Recipe(self.other(OFFSETS, offset), self.other(LIMITS, limit), ending))
         self.apply()
@@ -102,7 +121,7 @@ class Soak(Site):
     def change_structure(self):
         """Twice, so that the second may overtake the first's compilation."""
         for _ in range(2):
-            for station in self.residents:
+            for station in self.players:
                 offset, limit, ending = station.recipe
                 ending = self.other(range(len(ENDINGS)), ending)
                 station.ask_for(Recipe(self.other(OFFSETS, offset), limit, ending))
@@ -125,7 +144,7 @@ class Soak(Site):
         self.counts["bad files"] += 1
 
     def patch(self):
-        station = self.random.choice(self.residents)
+        station = self.random.choice(self.players)
         saved = station.recipe
         for step, option, field, choices in [
             (0, "offset", "offset", OFFSETS),
@@ -135,7 +154,7 @@ class Soak(Site):
             station.ask_for(station.recipe._replace(**{field: value}))
             assert self.tune(step, {option: value}, station.name).status == 200
         self.tune(1, {"value": 256}, station.name).refused(400)
-        self.await_results(station)
+        self.await_results(*self.residents)
         self.counts["patches"] += 2
 
         ending = self.random.choice(["save", "revert"])
@@ -146,7 +165,7 @@ class Soak(Site):
         self.counts[f"{ending}s"] += 1
 
     def turn_control(self):
-        station, value = self.random.choice(self.residents), self.random.randint(1, 64)
+        station, value = self.random.choice(self.plugged), self.random.randint(1, 64)
         knob = station.camera.knobs["brightness"]
         assert self.tune("controls", {"brightness": value}, station.name).status == 200
         self.wait(lambda: knob.applied == value, "the control to be set")
@@ -156,33 +175,71 @@ class Soak(Site):
         self.wait(lambda: knob.applied == knob.default, "the control to return")
         self.counts["controls turned"] += 1
 
+    def await_loss(self, station):
+        """Waits until the cameras that read this one have noticed that it is away."""
+        for reader in self.follower, *self.mosaics:
+            if reader.feeder is station:
+                self.await_state("no signal", reader.name)
+                assert f"camera {station.name}" in self.describe(reader.name)["problem"]
+                self.counts["feeders missed"] += 1
+        for mosaic in self.mosaics:
+            if mosaic.partner is station:
+                self.wait(lambda: mosaic.lacks_partner, f"{mosaic.name} to miss {station.name}")
+                self.counts[f"partners missed by the {mosaic.name}"] += 1
+
     def replug(self):
-        station = self.random.choice(self.residents)
+        station = next(self.next_to_unplug)
         reconnects = self.metric("reconnects_total", station.name)
         station.camera.unplug()
         self.await_state("no signal", station.name)
         self.await_closed(station.camera)
+        self.await_loss(station)
         if station.is_jpeg:
             # The fake seeks through all the JPEGs that it has played, for each frame.
             station.camera.state.captured = 0
         station.camera.plug()
         self.wait(lambda: self.metric("reconnects_total", station.name) > reconnects, "a reconnect")
+        self.await_results(*self.residents)
         self.counts["replugs"] += 1
+
+    def rest(self):
+        """The mixer loses its reader, and so the sleeper loses the mixer."""
+        self.mixer.loopback.stop_reader()
+        for station in self.mixer, self.sleeper:
+            self.await_state("resting", station.name)
+        self.await_closed(self.sleeper.camera)
+        self.mixer.loopback.start_reader()
+        self.await_results(self.sleeper, self.mixer)
+        self.counts["rests"] += 1
+
+    def relink(self):
+        """The mixer is removed and added, so its feeders lose and regain an output as they run."""
+        self.entries.remove(self.mixer.entry)
+        self.apply()
+        self.await_closed(self.mixer.loopback)
+        self.entries.append(self.mixer.entry)
+        self.apply()
+        self.await_results(*self.residents)
+        self.counts["links removed and added"] += 1
 
     def damaged(self, station):
         return int(self.metric("frames_dropped_total", station.name, cause="damaged"))
 
     def send_bad_frames(self):
-        station = self.random.choice([s for s in self.residents if not s.is_jpeg])
+        station = self.random.choice([s for s in self.plugged if not s.is_jpeg])
         for kind, count in BAD_FRAMES.items():
             goal = self.damaged(station) + count
             setattr(station.camera.state, kind, count)
             self.wait(lambda: self.damaged(station) == goal, f"{kind} to be dropped")
             self.counts[kind.replace("_", " ")] += count
 
-    def visit(self, station, view=None):
+    @property
+    def address(self):
         host, _, port = self.url.removeprefix("http://").rpartition(":")
-        return Visit((host, int(port)), station, view or self.random.choice(VIEWS))
+        return host, int(port)
+
+    def visit(self, station, view=None):
+        return Visit(self.address, station, view or self.random.choice(VIEWS))
 
     def host_guest(self):
         """A camera is added, and removed under a viewer."""
@@ -200,12 +257,12 @@ class Soak(Site):
         self.counts["cameras added and removed"] += 1
 
     def reopen_camera(self):
-        station = self.random.choice(self.residents)
+        station = self.random.choice([*self.plugged, self.sleeper])
         source, streams = station.entry["source"], station.camera.state.streams
         source["memory"] = self.other(["auto", "mmap"], source.get("memory", "auto"))
         self.apply()
         self.wait(lambda: station.camera.state.streams > streams, "the camera to start anew")
-        self.await_results(station)
+        self.await_results(*self.residents)
         self.counts["cameras reopened"] += 1
 
     def restart_server(self):
@@ -219,7 +276,10 @@ class Soak(Site):
 
     def invite_viewers(self):
         anybody = [Visit.stream, Visit.slow_stream, Visit.snapshot, Visit.leave_at_once]
-        visits = [(kind, self.visit(self.random.choice(self.residents))) for kind in anybody]
+        # A viewer would keep the sleeper from its rest.
+        watched = [*self.plugged, self.follower]
+        visits = [(kind, self.visit(self.random.choice(watched))) for kind in anybody]
+        visits.append((Visit.stream, WallVisit(self.address, self.wall)))
         visits.append((Visit.events, self.visit(self.fast[1], "result")))
         staller = self.random.choice([Visit.stall, Visit.vanish])
         visits.append((staller, self.visit(self.random.choice(self.fast))))
@@ -237,9 +297,11 @@ class Soak(Site):
             self.send_bad_frames,
             self.host_guest,
             self.reopen_camera,
+            self.rest,
+            self.relink,
         ]
         for index, act in enumerate(self.random.sample(acts, len(acts))):
-            viewers += self.invite_viewers() if index % 3 == 0 else []
+            viewers += self.invite_viewers() if index % 4 == 0 else []
             act()
         for viewer in viewers:
             self.counts += viewer.result()
@@ -248,15 +310,31 @@ class Soak(Site):
         self.counts["rounds"] += 1
 
     def measure(self):
-        """Always in the same state: with the first config, and without viewers."""
-        for station in self.residents:
+        """Always in the same state: with the first config, and without viewers. Returns the usage
+        with the cameras that read others, and without them."""
+        for station in self.players:
             station.ask_for(Recipe())
             station.entry["source"].pop("memory", None)
         self.apply()
         self.await_results(*self.residents)
         time.sleep(SETTLING_TIME)
         self.await_results(*self.residents)
-        return self.meter.read()
+        linked = self.meter.read()
+
+        readers = [self.follower, *self.mosaics]
+        for reader in readers:
+            self.entries.remove(reader.entry)
+        self.apply()
+        for reader in readers:
+            self.await_closed(reader.loopback)
+        self.await_closed(self.sleeper.camera)
+        self.await_results(*self.plugged)
+        unlinked = self.meter.read()
+
+        self.entries += [reader.entry for reader in readers]
+        self.apply()
+        self.await_results(*self.residents)
+        return linked, unlinked
 
     def run(self, frames, stages):
         """Yields what the daemon holds after each stage, and then stops it."""
@@ -268,5 +346,5 @@ class Soak(Site):
                 self.play_round()
             yield self.measure()
 
-        self.counts["damaged JPEGs"] = sum(self.damaged(s) for s in self.residents if s.is_jpeg)
+        self.counts["damaged JPEGs"] = sum(self.damaged(s) for s in self.plugged if s.is_jpeg)
         self.stop()

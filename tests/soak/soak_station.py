@@ -3,6 +3,7 @@
 import contextlib
 import fcntl
 import functools
+import math
 import os
 import struct
 
@@ -25,32 +26,24 @@ def jpeg_frames(pictures):
             yield damaged.pop()
 
 
-class Station:
-    def __init__(self, site, name, format, fps, width=64, height=48, stride=0, finds=False):
-        self.name, self.is_jpeg, self.finds = name, format == "MJPG", finds
-        channels, output = (3, "BGR3") if format == "BGR3" else (1, "GREY")
-        self.film = Film(len(site.devices), width, height, channels)
-        pictures = enlarge(self.film.source)
-        frames = list(jpeg_frames(pictures) if self.is_jpeg else pictures)
-        mode = nodes.Mode(format, width, height, frames, stride)
-        self.camera = site.camera(mode, fps=fps, controls=nodes.WEBCAM)
+class Output:
+    """A camera's entry and its loopback device. A subclass has judge_frame() and `is_current`."""
+
+    def __init__(self, site, name, source, format, shape):
+        height, width = shape[:2]
+        self.name, self.shape = name, shape
         self.loopback = site.loopback()
         self.entry = {
             "name": name,
-            "source": {"device": self.camera.path, "format": format, "timeout": "never"},
-            "loopback": {"device": self.loopback.path, "format": output},
+            "source": source,
+            "loopback": {"device": self.loopback.path, "format": format},
             "stream": {"quality": 100},
         }
-        self.last_steps = ({"op": "select", "low": 0, "max_count": width},) if finds else ()
-        self.recipes = []
-        self.ask_for(Recipe())
-
-        self.judge = Judge(self.recipes)
-        self.header = struct.pack("=4s3I", output.encode(), width, height, pictures[0].size)
-        self.record_size = len(self.header) + pictures[0].size
+        self.header = struct.pack("=4s3I", format.encode(), width, height, math.prod(shape))
+        self.record_size = len(self.header) + math.prod(shape)
         self.pipe = self.open_record()
         self.unjudged = b""
-        self.frames, self.number, self.faults = 0, None, []
+        self.frames, self.faults = 0, []
 
     def open_record(self):
         """As a FIFO, it takes no room, and it holds the daemon back where the judge is slow."""
@@ -64,9 +57,42 @@ class Station:
     def close(self):
         os.close(self.pipe)
 
+    def judge_record(self, record):
+        fault = "has another format"
+        if record.startswith(self.header):
+            fault = self.judge_frame(record[len(self.header) :])
+        if fault:
+            self.faults.append(f"{self.name}: frame {self.frames} on the loopback {fault}")
+        self.frames += 1
+
+    def drain(self):
+        with contextlib.suppress(BlockingIOError):
+            self.unjudged += os.read(self.pipe, PIPE_SIZE)
+        whole = len(self.unjudged) - len(self.unjudged) % self.record_size
+        for start in range(0, whole, self.record_size):
+            self.judge_record(self.unjudged[start : start + self.record_size])
+        self.unjudged = self.unjudged[whole:]
+
+
+class Player(Output):
+    """Its source shows a film, and its chain follows recipes."""
+
+    def __init__(self, site, name, source, film, skips, last_steps=()):
+        shape = enlarge(film.source[0]).shape
+        super().__init__(site, name, source, "BGR3" if shape[2] == 3 else "GREY", shape)
+        self.film, self.skips, self.last_steps = film, skips, last_steps
+        self.recipes = []
+        self.ask_for(Recipe())
+        self.judge = Judge(self.recipes)
+        self.number = None
+
     @property
     def recipe(self):
         return self.recipes[-1]
+
+    @property
+    def is_current(self):
+        return self.judge.recipe == self.recipe
 
     def ask_for(self, recipe):
         """Call it before the daemon is told."""
@@ -77,22 +103,26 @@ class Station:
         """For an output that starts now."""
         return Judge(self.recipes, self.judge.position)
 
-    def judge_record(self, record):
-        find = functools.partial(self.film.find_bytes, record[len(self.header) :])
-        number = self.judge.identify(find) if record.startswith(self.header) else None
-        # Only a decoder's thread can pass over more frames than the camera has buffers.
-        ordered = self.is_jpeg or None in (number, self.number)
-        if number is None:
-            self.faults.append(f"{self.name}: frame {self.frames} on the loopback is torn")
-        elif not ordered and not 0 < (number - self.number) % LENGTH < LENGTH - 4:
-            self.faults.append(f"{self.name}: frame {number} came after frame {self.number}")
-        self.number = number
-        self.frames += 1
+    def judge_frame(self, data):
+        """Returns what is wrong with it, or None."""
+        earlier = self.number
+        self.number = self.judge.identify(functools.partial(self.film.find_bytes, data))
+        if self.number is None:
+            return "is torn"
+        if self.skips or earlier is None or 0 < (self.number - earlier) % LENGTH < LENGTH - 4:
+            return None
+        return f"is the film's {self.number}, after its {earlier}"
 
-    def drain(self):
-        with contextlib.suppress(BlockingIOError):
-            self.unjudged += os.read(self.pipe, PIPE_SIZE)
-        whole = len(self.unjudged) - len(self.unjudged) % self.record_size
-        for start in range(0, whole, self.record_size):
-            self.judge_record(self.unjudged[start : start + self.record_size])
-        self.unjudged = self.unjudged[whole:]
+
+class Station(Player):
+    def __init__(self, site, name, format, fps, width=64, height=48, stride=0, finds=False):
+        self.is_jpeg = format == "MJPG"
+        film = Film(len(site.devices), width, height, 3 if format == "BGR3" else 1)
+        pictures = enlarge(film.source)
+        frames = list(jpeg_frames(pictures) if self.is_jpeg else pictures)
+        mode = nodes.Mode(format, width, height, frames, stride)
+        self.camera = site.camera(mode, fps=fps, controls=nodes.WEBCAM)
+        source = {"device": self.camera.path, "format": format, "timeout": "never"}
+        last_steps = ({"op": "select", "low": 0, "max_count": width},) if finds else ()
+        # A decoder's thread can pass over more frames than the camera has buffers.
+        super().__init__(site, name, source, film, self.is_jpeg, last_steps)

@@ -1,12 +1,15 @@
 """Visits to a camera. Each judges all that it gets, and returns counts of what it has seen."""
 
 import contextlib
+import copy
 import functools
 import json
 import socket
 import struct
 import time
 from collections import Counter
+
+import numpy as np
 
 from server_client import Connection, Part
 from soak_film import is_filler
@@ -20,9 +23,12 @@ LONGEST_STALL = 8
 class Visit:
     def __init__(self, address, station, view):
         self.address, self.station, self.view = address, station, view
-        self.judge = station.new_judge()
+        self.judge = self.new_judge()
         self.counts = Counter()
         self.sequence = 0
+
+    def new_judge(self):
+        return self.station.new_judge()
 
     @contextlib.contextmanager
     def get(self, route, query="", **options):
@@ -103,3 +109,22 @@ class Visit:
     def leave_at_once(self):
         with self.get("snapshot.jpg"):
             return Counter(["abandoned requests"])
+
+
+class WallVisit(Visit):
+    """Judges the cells that the wall has from its feeder and its partner."""
+
+    def __init__(self, address, wall):
+        super().__init__(address, wall, "result")
+
+    def new_judge(self):
+        return {station: copy.copy(judge) for station, judge in self.station.judges.items()}
+
+    def check_part(self, part):
+        cells = np.vsplit(part.picture, self.station.n_cells)
+        for (station, judge), cell in zip(self.judge.items(), cells):
+            if not is_filler(cell):
+                find = functools.partial(station.film.find_jpeg, cell, "result")
+                assert judge.identify(find) is not None, f"the wall's {station.name} is torn"
+                self.counts["cells seen by viewers"] += 1
+        return part

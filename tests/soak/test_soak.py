@@ -21,6 +21,7 @@ pytestmark = pytest.mark.xdist_group("soak")
 
 FRAMES = int(os.environ.get("CAMCHAIN_SOAK_FRAMES", 1_000_000))
 STAGES = 6
+STATES = "linked", "unlinked"
 
 # The C library keeps freed memory, and stacks of threads that have ended. The GPU's driver and
 # compiler have caches of their own on the heap.
@@ -32,17 +33,22 @@ ALLOWED_GROWTH = {
     "heap": 4 * MIB if BACKEND == "cuda" else 16 * KIB,
     "gpu": 4 * MIB,
 }
+# A link keeps as many frames as were ever on their way at once, which a late reader may raise: by
+# four of the follower's, and by five in each of the four small links.
+LINK_FRAMES = 4 * 160 * 240 * 3 + 5 * 4 * 4 * KIB
 DISTURBANCES = """changes of values, changes of structure, bad files, cameras added and removed,
     cameras reopened, servers restarted, patches, saves, reverts, controls turned, replugs,
     short frames, flagged frames, empty frames, damaged JPEGs, streams, snapshots, event streams,
-    stalls, resets, abandoned requests, pictures seen by viewers, events seen by viewers"""
+    stalls, resets, abandoned requests, pictures seen by viewers, events seen by viewers,
+    cells seen by viewers, feeders missed, partners missed by the wall,
+    partners missed by the mixer, rests, links removed and added"""
 
 
 class Outcome(NamedTuple):
     frames: dict  # by camera
     faults: list
     counts: Counter
-    usages: list
+    usages: dict  # by state, a list with one for each stage
     seconds: float
 
 
@@ -50,15 +56,16 @@ def report(outcome):
     yield f"\nsoak on {BACKEND}: {sum(outcome.frames.values())} frames in {outcome.seconds:.0f} s"
     for name, count in [*outcome.frames.items(), *sorted(outcome.counts.items())]:
         yield f"{count:10} {name}"
-    for name, values in zip(outcome.usages[0]._fields, zip(*outcome.usages)):
-        yield f"{name:12}" + "".join(f"{value:12}" for value in values)
+    for state, usages in outcome.usages.items():
+        for name, values in zip(usages[0]._fields, zip(*usages)):
+            yield f"{state:9}{name:12}" + "".join(f"{value:12}" for value in values)
 
 
 @pytest.fixture(scope="module")
 def outcome(build, tmp_path_factory):
     began = time.monotonic()
     with Soak(build, tmp_path_factory.mktemp("soak")) as soak:
-        usages = list(soak.run(FRAMES, STAGES))
+        usages = dict(zip(STATES, zip(*soak.run(FRAMES, STAGES))))
     frames = {f"frames from {station.name}": station.frames for station in soak.stations}
     return Outcome(frames, soak.faults, soak.counts, usages, time.monotonic() - began)
 
@@ -75,15 +82,17 @@ def test_every_disturbance_has_happened(outcome):
 
 
 @pytest.mark.parametrize("kind", ALLOWED_GROWTH)
-def test_usage_stays_flat(build, outcome, kind):
-    values = [getattr(usage, kind) for usage in outcome.usages]
+@pytest.mark.parametrize("state", STATES)
+def test_usage_stays_flat(build, outcome, kind, state):
+    values = [getattr(usage, kind) for usage in outcome.usages[state]]
+    allowed = ALLOWED_GROWTH[kind] + (LINK_FRAMES if (state, kind) == ("linked", "heap") else 0)
     if kind == "gpu" and not values[0]:
         pytest.skip("needs CAMCHAIN_BACKEND=cuda, and an nvidia-smi that tells the memory in use")
     if kind in ("mappings", "resident", "heap") and is_sanitized(build):
         pytest.skip("a sanitizer has an allocator of its own, and looks for leaks itself")
     # The first stage warms up. Of two in a row, one may have caught something on its way out.
     assert min(values) > 0
-    assert min(values[-2:]) - min(values[1:3]) <= ALLOWED_GROWTH[kind], values
+    assert min(values[-2:]) - min(values[1:3]) <= allowed, values
 
 
 def test_the_judge_refuses_mixtures_and_old_recipes():
