@@ -259,3 +259,10 @@ void pipeline_forget(Pipeline *pipeline)
     FOR_EACH_MEMORY (i, pipeline->plan)
         pipeline->plan->tables[i].forgotten = true;
 }
+
+void pipeline_forget_link(Pipeline *pipeline, int link)
+{
+    FOR_EACH_MEMORY (i, pipeline->plan)
+        if (pipeline->plan->tables[i].memory.links & 1U << link)
+            pipeline->plan->tables[i].forgotten = true;
+}

@@ -112,3 +112,6 @@ void pipeline_inherit(Pipeline *pipeline, Pipeline *from);
 /* Drops all that the pipeline remembers of earlier frames. A plug-in's state is its own: it is
  * opened anew by the rebuild that a change of a privacy patch causes. */
 void pipeline_forget(Pipeline *pipeline);
+
+/* Drops what it remembers of that link's pictures. */
+void pipeline_forget_link(Pipeline *pipeline, int link);

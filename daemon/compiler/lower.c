@@ -28,9 +28,8 @@ static void add_sources(Graph *graph)
     graph->pictures[0] = graph->current;
 
     const Chain *chain = graph->chain;
-    uint64_t hash = hash_text(hash_text(HASH_START, chain->feeder.camera), chain->feeder.from);
-    hash = hash_bytes(hash, &chain->develop, offsetof(Develop, black_line));
-    hash += chain->feeder.camera[0] ? chain->feeder_patches : 0;
+    uint64_t hash =
+        hash_bytes(chain->feeder.content, &chain->develop, offsetof(Develop, black_line));
     graph->infos[NODE_SOURCE].hash = graph->infos[NODE_SOURCE_LUMA].hash = hash;
 }
 
@@ -224,7 +223,9 @@ static int add_outputs(Graph *graph, Error *error)
 /* Tells each memory what feeds it. */
 static void hash_feeds(Graph *graph)
 {
+    int first_link = BUFFER_OUTPUT + graph->ports->n_outputs;
     uint64_t hashes[MAX_NODES];
+    uint32_t links[MAX_NODES];
 
     for (int i = 0; i < graph->n_nodes; i++) {
         const Stage *node = &graph->nodes[i];
@@ -244,11 +245,18 @@ static void hash_feeds(Graph *graph)
 
         hashes[i] = hash_bytes(hash_bytes(HASH_START, facts, sizeof(facts)), node->values,
                                sizeof(node->values));
+        int link = node->primitive == PRIMITIVE_LOAD ? node->buffer - first_link : -1;
+        links[i] = (link >= 0 && link < graph->n_links ? 1U << link : 0) |
+                   (node->input == NO_STAGE ? 0 : links[node->input]) |
+                   (node->base == NO_STAGE ? 0 : links[node->base]);
+
         for (int j = 0; j < node->n_tables && node->input != NO_STAGE; j++) {
             Table *table = &graph->tables[node->table - graph->first_table + j];
 
-            if (table->life == TABLE_MEMORY)
+            if (table->life == TABLE_MEMORY) {
                 table->memory.feed = hashes[node->input];
+                table->memory.links = links[node->input];
+            }
         }
     }
 }

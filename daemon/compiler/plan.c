@@ -139,9 +139,6 @@ static bool plan_same_ports(const Plan *a, const Plan *b)
 
     for (int i = 0; same && i < a->n_outputs; i++)
         same = a->outputs[i].use == b->outputs[i].use && a->outputs[i].view == b->outputs[i].view;
-    for (int i = 0; same && i < a->n_links; i++)
-        same = strcmp(a->links[i].camera, b->links[i].camera) == 0 &&
-               strcmp(a->links[i].from, b->links[i].from) == 0;
     return same;
 }
 
@@ -236,8 +233,8 @@ static void print_stage(const Plan *plan, const Pass *pass, const Stage *stage, 
 void plan_print(const Plan *plan, const char *indent, FILE *file)
 {
     if (plan->copies_input)
-        fprintf(file, "%sno pass: the %s frames are copied\n", indent,
-                plan->buffers[BUFFER_INPUT].format->name);
+        fprintf(file, "%s%s: the %s frames are copied\n", indent,
+                plan->n_passes ? "result" : "no pass", plan->buffers[BUFFER_INPUT].format->name);
 
     for (int i = 0; i < plan->n_passes; i++) {
         const Pass *pass = &plan->passes[i];

@@ -45,8 +45,10 @@ typedef struct Link {
     /* Only `with` has one. Its picture is that camera's source whatever `from` says, may have any
      * size, and may be missing. */
     const PixelFormat *format;
-    double tolerance; /* in seconds; a value, where the rest is structure */
+    double tolerance; /* in seconds; may be infinite */
     int line;         /* of the step */
+    uint64_t version; /* differs when the picture has other patches, or shows other places */
+    uint64_t content; /* differs when anything that makes it does, and not with a camera's name */
 } Link;
 
 typedef enum PortUse {
@@ -62,6 +64,7 @@ typedef struct OutputPort {
     /* PORT_SINK: the picture is letterboxed to this size. PORT_JPEG: it is shrunk to fit in it. A
      * side of 0 sets no bound. */
     Size size;
+    uint64_t version; /* of PORT_LINK, as in Link */
 } OutputPort;
 
 typedef struct Ports {
@@ -76,7 +79,7 @@ typedef struct Ports {
 static inline bool output_port_equal(const OutputPort *a, const OutputPort *b)
 {
     return a->use == b->use && a->view == b->view && a->format == b->format &&
-           a->size.width == b->size.width && a->size.height == b->size.height;
+           size_equal(a->size, b->size) && a->version == b->version;
 }
 
 static inline bool ports_equal(const Ports *a, const Ports *b)

@@ -58,10 +58,11 @@ typedef struct PictureFile {
     const Image *image; /* set for the making of a pipeline */
 } PictureFile;
 
-/* What a memory belongs to. It is kept for as long as both stay the same. */
+/* What a memory belongs to. It is kept for as long as the first two stay the same. */
 typedef struct MemoryKey {
-    int step;      /* its id */
-    uint64_t feed; /* a hash of all that makes the step's input */
+    int step;       /* its id */
+    uint64_t feed;  /* a hash of all that makes the step's input */
+    uint32_t links; /* a bit for each link that is among that */
 } MemoryKey;
 
 typedef struct Table Table;

@@ -4,13 +4,13 @@
 #include "base/bytes.h"
 #include "compiler/plan.h"
 #include "config/http-settings.h"
+#include "media/link.h"
 #include "sink/settings.h"
 #include "source/settings.h"
 
 #define DEFAULT_CONFIG_PATH "/etc/camchain/camchain.conf"
 #define MAX_CONFIG_SIZE (1 << 20)
 #define MAX_CAMERAS 16
-#define MAX_EXPORTS 16
 #define MAX_STRIDE 65536
 
 typedef enum BackendChoice {
@@ -26,7 +26,8 @@ extern const char *const backend_names[];
 typedef struct Export {
     char from[NAME_SIZE];
     const PixelFormat *format;
-    int view; /* what `from` means in this config; links_update() follows a change of ids */
+    int view;         /* what `from` means in this config; links_update() follows a change of ids */
+    uint64_t version; /* as in Link */
 } Export;
 
 typedef struct CameraConfig {
@@ -48,6 +49,10 @@ typedef struct CameraConfig {
     /* Differs whenever a privacy patch of this camera does, or of one whose pictures reach it; 0
      * where there is none. */
     uint64_t patches;
+    /* The same for the areas of the patches that are placed on this camera's pictures, here or in a
+     * camera that it feeds; and the line of one of those. */
+    uint64_t patch_areas;
+    int patch_line;
 } CameraConfig;
 
 typedef struct Config {

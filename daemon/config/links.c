@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/words.h"
+#include "config/link-hash.h"
 #include "config/sizes.h"
 
 /* Any link, or NULL. */
@@ -190,6 +191,7 @@ int links_update(Config *config, Error *error)
             known->view = find_view(&camera->chain, known->from, known->format);
 
     hash_patches(config);
+    links_hash(config);
     return sizes_assume(config, error);
 }
 

@@ -1,5 +1,6 @@
 #include "config/sizes.h"
 
+#include "compiler/privacy.h"
 #include "config/links.h"
 #include "config/source.h"
 
@@ -139,7 +140,12 @@ static int check_camera(SizeCheck *check, int index, Error *error)
             return r;
         inputs->guessed |= (uint32_t)r << input;
     }
-    return find_suitable_sizes(camera, inputs, error);
+
+    int r = find_suitable_sizes(camera, inputs, error);
+    bool is_fed = source->kind == SOURCE_CAMERA || camera->chain.n_links;
+    return r >= 0 && check->sources && is_fed && !inputs->guessed
+               ? privacy_check_areas(&camera->chain, &inputs->ports, error)
+               : r;
 }
 
 /* Together, since they share the limit on patches. */

@@ -29,7 +29,8 @@ static json_t *value_json(const Option *option, const void *target)
     if (value.text)
         return json_text(value.text);
     /* Only one that is not set can be out of its range. */
-    if (option->type == OPTION_INTEGER && option->unset && value.numbers[0] < option->min)
+    if ((option->type == OPTION_INTEGER || option->type == OPTION_REAL) && option->unset &&
+        value.count == 1 && value.numbers[0] < option->min)
         return json_null();
     if (value.count < 2 && !value.names)
         return value.count ? number_json(&value, 0) : json_null();

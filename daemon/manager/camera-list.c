@@ -15,6 +15,8 @@
 #define COMPILE_LIMIT (1800 * NSEC_PER_SEC)
 /* A USB camera may take 5 s over one request. */
 #define TRIAL_SEC 10
+/* For a camera that only has to drop the frames of a feeder with new patches. */
+#define FLUSH_TIME (300 * NSEC_PER_MSEC)
 #define TIMEOUT_ACCURACY_USEC 10000
 /* A camera with its source, sinks and compiler; and what reloads and HTTP need to go on working. */
 #define DESCRIPTORS_PER_CAMERA 8
@@ -39,6 +41,7 @@ struct Member {
     /* While a trial concerns it. */
     Trial *trial;
     bool added, removed, asked;
+    bool only_flushes; /* so it cannot refuse, and the trial does not wait if it hangs */
     char next_name[NAME_SIZE];
     ImageSpec next_input;
 };
@@ -163,6 +166,9 @@ static int collect_answers(Trial *trial)
                     ? camera_trial_result(member->camera, &trial->error)
                     : 0;
 
+        if (r == -EINPROGRESS && member->only_flushes &&
+            camera_busy_nsec(member->camera) >= FLUSH_TIME)
+            continue;
         if (r == -EINPROGRESS)
             result = r;
         else if (r < 0)
@@ -217,8 +223,11 @@ static int on_timeout(_unused_ sd_event_source *source, _unused_ uint64_t usec, 
     Trial *trial = userdata;
     bool was_decided = trial->decided;
 
+    if (!trial->decided)
+        set_timeout(trial, FLUSH_TIME / 2);
     FOR_EACH_MEMBER (member, trial->cameras)
-        if (!trial->decided && member->trial == trial && member->asked &&
+        if (!trial->decided && now_nsec() >= trial->deadline && member->trial == trial &&
+            member->asked && !member->only_flushes &&
             camera_trial_result(member->camera, &trial->error) == -EINPROGRESS)
             decide(trial, refuse_stuck(member, &trial->error));
     if (was_decided || advance(trial))
@@ -335,6 +344,12 @@ static bool needs_trial(const CameraConfig *before, const CameraConfig *after)
            !privacy_allows(after->patches, before->patches);
 }
 
+static bool only_flushes(const CameraConfig *before, const CameraConfig *after)
+{
+    return before && source_settings_equal(&before->source, &after->source) &&
+           privacy_hash(&before->chain) == privacy_hash(&after->chain);
+}
+
 bool camera_list_is_busy(const CameraList *cameras, const Config *current, const Config *next,
                          int camera)
 {
@@ -385,8 +400,9 @@ static int check_cameras(const CameraList *cameras, const Config *next, const Kn
     for (int i = 0; i < next->n_cameras; i++) {
         const CameraConfig *before = known[i].before, *after = &next->cameras[i];
 
-        int r =
-            needs_trial(before, after) ? check_answers(cameras, (before ?: after)->name, error) : 0;
+        int r = needs_trial(before, after) && !only_flushes(before, after)
+                    ? check_answers(cameras, (before ?: after)->name, error)
+                    : 0;
         if (r < 0)
             return r;
         n_added += !before;
@@ -430,6 +446,7 @@ static void ask_cameras(Trial *trial, const Config *current, const Config *next,
         memcpy(member->next_name, after->name, sizeof(member->next_name));
         member->next_input = size_check_expect(&known[i], &after->source);
         member->asked = needs_trial(before, after);
+        member->only_flushes = only_flushes(before, after);
         if (member->asked)
             camera_try(member->camera, after);
     }
@@ -456,10 +473,11 @@ int camera_list_try(CameraList *cameras, Trial *trial, const Config *current, co
         return r;
 
     r = sd_event_add_time(cameras->event, &trial->timeout, CLOCK_MONOTONIC,
-                          to_usec(now_nsec() + TRIAL_SEC * NSEC_PER_SEC), TIMEOUT_ACCURACY_USEC,
-                          on_timeout, trial);
+                          to_usec(now_nsec() + FLUSH_TIME), TIMEOUT_ACCURACY_USEC, on_timeout,
+                          trial);
     if (r < 0)
         return error_set_errno(error, r, "cannot wait for the cameras");
+    trial->deadline = now_nsec() + TRIAL_SEC * NSEC_PER_SEC;
     trial->cameras = cameras;
     trial->next = cameras->trials;
     cameras->trials = trial;

@@ -32,6 +32,7 @@ struct Trial {
 
     CameraList *cameras;
     Trial *next;
+    int64_t deadline;
     sd_event_source *timeout;
     bool decided;
     int result;

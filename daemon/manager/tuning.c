@@ -145,6 +145,9 @@ int manager_tune(Manager *manager, const Edit *edits, int n_edits, void *owner, 
         return error_oom(error);
 
     tuning->cameras = 1U << camera | next->cameras[camera].feeds;
+    for (int i = 0; i < next->n_cameras; i++)
+        if (next->cameras[i].patch_areas != manager_config(manager)->cameras[i].patch_areas)
+            tuning->cameras |= 1U << i;
     return start(tuning, TAKE_PTR(next), error);
 }
 

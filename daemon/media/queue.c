@@ -103,23 +103,25 @@ Frame *frame_queue_newest(FrameQueue *queue)
 }
 
 /* By the sender's pace so far. */
-static bool expects_nearer(const FrameQueue *queue, int64_t time, int64_t tolerance)
+static bool expects_nearer(const FrameQueue *queue, int64_t time, int64_t tolerance,
+                           int64_t patience)
 {
     if (queue->count == 0 || queue->interval == 0)
         return false;
 
     int64_t behind = time - find_newest(queue)->stamp.captured;
-    return behind > queue->interval / 2 && queue->interval - behind <= tolerance &&
+    return behind > queue->interval / 2 && queue->interval - behind <= MIN(tolerance, patience) &&
            behind < MIN(tolerance, queue->interval) + MAX_FRAMES_BEHIND * queue->interval;
 }
 
 Frame *frame_queue_nearest(FrameQueue *queue, int64_t time, int64_t tolerance, int64_t deadline)
 {
     struct timespec until = to_timespec(deadline);
+    int64_t patience = deadline - now_nsec();
     Frame *nearest = NULL;
 
     pthread_mutex_lock(&queue->lock);
-    while (expects_nearer(queue, time, tolerance))
+    while (expects_nearer(queue, time, tolerance, patience))
         if (pthread_cond_timedwait(&queue->changed, &queue->lock, &until) != 0)
             break;
 

@@ -1,4 +1,5 @@
-#include "base/hash.h"
+#include <math.h>
+
 #include "ops/ops.h"
 
 typedef Link Options;
@@ -8,13 +9,15 @@ static const Option camera_step_options[] = {
     {FIELD(from, OPTION_NAME), "which of its pictures: the name of one of its steps, or \"source\"",
      .unset = "its result", .file_only = true},
     {FIELD(tolerance, OPTION_REAL),
-     "how far apart the two cameras' frames may be captured, in seconds", 0, 3600},
+     "how far apart the two cameras' frames may be captured, in seconds", 0.001, 3600,
+     .unset = "any time"},
     {0},
 };
 
 static bool link_camera(const Step *step, Link *ret)
 {
     *ret = *(const Options *)step_values(step);
+    ret->tolerance = ret->tolerance ?: INFINITY;
     ret->line = step->line;
     return true;
 }
@@ -30,8 +33,7 @@ static int lower_camera(Graph *graph, const Step *step, Error *error)
                         options->camera);
 
     graph_add_load(graph, BUFFER_OUTPUT + graph->ports->n_outputs + link, spec);
-    graph->infos[graph->current].hash =
-        hash_text(hash_text(graph->chain->feeder_patches, options->camera), options->from);
+    graph->infos[graph->current].hash = graph->chain->links[link].content;
     return graph_inputs(graph, step)->count ? graph_add_input_patches(graph, step, 0, error) : 0;
 }
 
@@ -42,7 +44,7 @@ const Op op_camera = {
     .example = "{ op = \"camera\"; camera = \"mono\"; }",
     .has_no_input = true,
     .options = camera_step_options,
-    DEFAULTS(.tolerance = 1),
+    DEFAULTS(.tolerance = 0),
     .lower = lower_camera,
     .link = link_camera,
 };

@@ -75,8 +75,8 @@ static bool link_with(const Step *step, Link *ret)
 
 static uint64_t hash_code(const Chain *chain, const Code *code)
 {
-    const char *const texts[] = {code->file, code->function, code->argument, code->with};
-    uint64_t hash = code->version + (code->with[0] ? chain->feeder_patches : 0);
+    const char *const texts[] = {code->file, code->function, code->argument};
+    uint64_t hash = code->version + (code->with[0] ? chain->links[code->link].content : 0);
 
     for (size_t i = 0; i < ELEMENTSOF(texts); i++)
         hash = hash_text(hash, texts[i]);

@@ -27,16 +27,30 @@ static bool try_retune(Builder *builder, Pipeline *pipeline)
     return true;
 }
 
+static Pipeline *last_pipeline(const Builder *builder)
+{
+    return builder->pipeline ?: builder->retired;
+}
+
+static void retune_last(Builder *builder)
+{
+    if (try_retune(builder, last_pipeline(builder)) && builder->retired)
+        builder->pipeline = TAKE_PTR(builder->retired);
+}
+
+void builder_expect(Builder *builder, const ImageSpec *input)
+{
+    if (builder->pipeline &&
+        !image_spec_equal(&builder->pipeline->plan->buffers[BUFFER_INPUT], input))
+        builder_retire(builder);
+}
+
 void builder_want(Builder *builder, Backend *backend, Plan *plan)
 {
-    const Pipeline *pipeline = builder->pipeline;
+    builder_expect(builder, &plan->buffers[BUFFER_INPUT]);
 
-    if (pipeline &&
-        !image_spec_equal(&pipeline->plan->buffers[BUFFER_INPUT], &plan->buffers[BUFFER_INPUT]))
-        pipeline_free(TAKE_PTR(builder->pipeline));
-
-    if (builder->refused && builder->pipeline && plan_same_code(plan, builder->refused))
-        plan_take_code_versions(plan, builder->pipeline->plan);
+    if (builder->refused && last_pipeline(builder) && plan_same_code(plan, builder->refused))
+        plan_take_code_versions(plan, last_pipeline(builder)->plan);
     else
         free(TAKE_PTR(builder->refused));
 
@@ -49,12 +63,7 @@ void builder_want(Builder *builder, Backend *backend, Plan *plan)
     builder->wanted = plan;
     builder->wanted_backend = backend_ref(backend);
 
-    bool granted = try_retune(builder, builder->pipeline);
-    if (builder->retired && granted)
-        pipeline_forget(builder->pipeline);
-    if (builder->retired && !granted)
-        pipeline_free(TAKE_PTR(builder->pipeline));
-    builder->retired = false;
+    retune_last(builder);
 }
 
 void builder_want_nothing(Builder *builder)
@@ -62,11 +71,16 @@ void builder_want_nothing(Builder *builder)
     drop_request(builder);
     retry_succeeded(&builder->retry);
     pipeline_free(TAKE_PTR(builder->pipeline));
+    pipeline_free(TAKE_PTR(builder->retired));
 }
 
 void builder_retire(Builder *builder)
 {
-    builder->retired = true;
+    if (!builder->pipeline)
+        return;
+
+    pipeline_forget(builder->pipeline);
+    builder->retired = TAKE_PTR(builder->pipeline);
 }
 
 static int compile(void *userdata, Error *error)
@@ -101,14 +115,16 @@ static int start_build(Builder *builder, Error *error)
 /* Returns false where there is no earlier code to stay with. */
 static bool keep_running_code(Builder *builder, const Error *error)
 {
-    if (!builder->pipeline || !plan_take_code_versions(builder->wanted, builder->pipeline->plan))
+    if (!last_pipeline(builder) ||
+        !plan_take_code_versions(builder->wanted, last_pipeline(builder)->plan))
         return false;
 
     free(builder->refused);
     builder->refused = TAKE_PTR(builder->build.plan);
-    error_set(&builder->refusal, -ENOEXEC, "the old code runs on: %s", error->message);
+    error_set(&builder->refusal, -ENOEXEC, "the old %s: %s",
+              builder->wanted->n_codes ? "code runs on" : "picture stays", error->message);
     log_error("%s", builder->refusal.message);
-    try_retune(builder, builder->pipeline);
+    retune_last(builder);
     return true;
 }
 
@@ -129,7 +145,8 @@ static int finish_build(Builder *builder, Error *error)
         if (builder->pipeline)
             pipeline_inherit(build->result, builder->pipeline);
         builder->announces = false;
-        pipeline_free(builder->pipeline);
+        pipeline_free(last_pipeline(builder));
+        builder->retired = NULL;
         builder->pipeline = TAKE_PTR(build->result);
     }
     build_done(build);
@@ -175,4 +192,5 @@ void builder_done(Builder *builder)
     drop_request(builder);
     free(TAKE_PTR(builder->refused));
     pipeline_free(TAKE_PTR(builder->pipeline));
+    pipeline_free(TAKE_PTR(builder->retired));
 }

@@ -10,8 +10,9 @@
 /* Zeroed, it has nothing to run. */
 typedef struct Builder {
     Pipeline *pipeline; /* suits the wanted plan's input, or is NULL */
-    bool retired;       /* see builder_retire() */
-    bool announces;     /* the next pipeline in the log; its user sets this for a new config */
+    /* One that may no longer run as it is. It keeps its code and pictures for the next. */
+    Pipeline *retired;
+    bool announces; /* the next pipeline in the log; its user sets this for a new config */
 
     /* NULL once `pipeline` is what was asked for. */
     Plan *wanted;
@@ -37,9 +38,10 @@ void builder_want(Builder *builder, Backend *backend, Plan *plan);
 
 void builder_want_nothing(Builder *builder);
 
-/* Keeps the running pipeline from standing in for the next plan, and from passing on what it
- * remembers of earlier frames. No frame may run until builder_want() has been called. */
+/* Keeps the running pipeline from standing in for the next, and drops what it remembers of earlier
+ * frames. The second does so only if it takes other frames than these. */
 void builder_retire(Builder *builder);
+void builder_expect(Builder *builder, const ImageSpec *input);
 
 /* builder_dispatch() is due when the descriptor, which may be -1, is readable, and at the
  * deadline. It fails only with -ENOTRECOVERABLE. */

@@ -99,20 +99,18 @@ static void publish_status(Camera *camera)
 {
     CameraStatus status = capture_status(&camera->worker);
 
+    capture_update_exports(&camera->worker);
     pthread_mutex_lock(&camera->lock);
     camera->status = status;
     pthread_mutex_unlock(&camera->lock);
 }
 
-/* Only this thread writes the status. */
 static void set_busy(Camera *camera, bool busy)
 {
     int64_t now = now_nsec();
 
     camera->busy_since = busy ? now : 0;
-    camera->worker.publisher.away_from = camera->status.state == CAMERA_NO_SIGNAL ? 0
-                                         : busy ? now + STUCK_SEC * NSEC_PER_SEC
-                                                : NEVER;
+    camera->worker.publisher.stuck_from = busy ? now + STUCK_SEC * NSEC_PER_SEC : NEVER;
 }
 
 static int64_t pause_deadline(const Worker *worker)
@@ -186,7 +184,7 @@ static int run_once(Camera *camera, Error *error)
         return dispatch(&camera->worker, fds, error);
 
     /* A request goes first, so that a frame that is ready with it already shows its values. A
-     * change in other cameras' demand comes as an empty one. */
+     * change in a linked camera comes as an empty one. */
     camera->worker.check_due = 0;
     return handle_request(camera);
 }
@@ -264,6 +262,7 @@ void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *bac
 {
     pthread_mutex_lock(&camera->lock);
     Backend *previous = camera->request.backend;
+    camera->worker.accepted_patches = config->patches;
     camera->request.reconfigure = true;
     camera->request.try = false;
     camera->request.config = *config;

@@ -7,6 +7,7 @@
 #include "base/hash.h"
 #include "base/log.h"
 #include "runtime/planning.h"
+#include "sink/export.h"
 #include "source/camera.h"
 
 #define RETRY_MSEC 500
@@ -125,7 +126,11 @@ static void announce(Worker *worker)
 
 static bool awaits_trigger(const Worker *worker)
 {
-    return worker->started && isinf(worker->config.source.timeout);
+    if (!worker->started || !worker->inputs.source)
+        return worker->started && isinf(worker->config.source.timeout);
+
+    LinkStatus feeder = subscription_status(worker->inputs.source);
+    return feeder.state == LINK_LIVE && feeder.triggered;
 }
 
 static int start_source(Worker *worker, Error *error)
@@ -140,16 +145,14 @@ static int start_source(Worker *worker, Error *error)
     worker->mismatch = source_mismatch(source, &worker->capture->settings);
     worker->started = true;
     capture_expect_frame(worker);
-    if (awaits_trigger(worker) && retry_succeeded(&worker->retry))
-        worker->statistics.reconnects++;
     return 0;
 }
 
 static Demand find_demand(const Worker *worker)
 {
     /* Only a frame shows that a source has recovered. */
-    return !worker->config.on_demand || retry_problem(&worker->retry)
-               ? DEMAND_CHAIN
+    return !worker->config.on_demand || worker->unplanned_since || retry_problem(&worker->retry)
+               ? DEMAND_DIRECT
                : outputs_demand(&worker->outputs);
 }
 
@@ -175,8 +178,7 @@ static void follow_demand(Worker *worker)
         worker->warned_of_demand = true;
     }
 
-    /* A camera that runs only for a `with` asks for none, or two would keep each other running. */
-    inputs_set_active(&worker->inputs, !resting, demand == DEMAND_CHAIN);
+    inputs_set_demand(&worker->inputs, demand);
     if (resting == worker->resting)
         return;
 
@@ -184,6 +186,18 @@ static void follow_demand(Worker *worker)
     capture_close(worker);
     if (resting)
         log_info("resting until somebody watches");
+}
+
+static int follow_feeder(Worker *worker, Error *error)
+{
+    int r = camera_source_check(worker->inputs.source, error);
+    if (r < 0)
+        return r;
+
+    worker->retry.due = 0;
+    if (worker->started && subscription_status(worker->inputs.source).state != LINK_LIVE)
+        outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
+    return 0;
 }
 
 /* A file that is replaced, or the source of a resting camera that has gone, is opened anew. */
@@ -197,7 +211,7 @@ static int check_source(Worker *worker, Error *error)
         capture_close(worker);
     if (worker->resting && has_path && access(source_settings_name(settings), F_OK) < 0)
         worker->resting = false;
-    return worker->inputs.source ? camera_source_check(worker->inputs.source, error) : 0;
+    return worker->inputs.source ? follow_feeder(worker, error) : 0;
 }
 
 /* A FIFO stays open, so that its writer can go on. */
@@ -222,6 +236,11 @@ static int handle_stall(Worker *worker, Error *error)
     return 0;
 }
 
+static bool can_start(const Worker *worker)
+{
+    return worker->capture->source && worker->builder.pipeline && !worker->unplanned_since;
+}
+
 int64_t capture_deadline(const Worker *worker)
 {
     const Source *source = worker->capture->source;
@@ -233,7 +252,7 @@ int64_t capture_deadline(const Worker *worker)
     if (!source && !worker->resting)
         return MIN(worker->retry.due, worker->check_due);
     /* The source of a trial is open, and its pipeline may be there already. */
-    return source && worker->builder.pipeline ? 0 : worker->check_due;
+    return can_start(worker) ? 0 : worker->check_due;
 }
 
 static int open_and_plan(Worker *worker, Error *error)
@@ -267,7 +286,12 @@ int capture_update(Worker *worker, Error *error)
     if (r < 0)
         return r;
     if (!worker->started)
-        return worker->builder.pipeline ? start_source(worker, error) : 0;
+        r = can_start(worker) ? start_source(worker, error) : 0;
+    if (r < 0 || !worker->started)
+        return r;
+
+    if (awaits_trigger(worker) && retry_succeeded(&worker->retry))
+        worker->statistics.reconnects++;
     if (!worker->builder.pipeline)
         capture_expect_frame(worker);
     return now_nsec() >= worker->stall_deadline ? handle_stall(worker, error) : 0;
@@ -276,6 +300,7 @@ int capture_update(Worker *worker, Error *error)
 void capture_lose(Worker *worker, int code, const Error *error)
 {
     worker->resting = false;
+    worker->unplanned_since = 0;
     capture_close(worker);
     worker->expected = (ImageSpec){0};
     retry_device_failed(&worker->retry, code, error, RETRY_MSEC);
@@ -302,8 +327,12 @@ static CameraState current_state(const Worker *worker)
 {
     if (worker->resting)
         return CAMERA_RESTING;
-    if (worker->outputs.showing == SHOWING_FRAMES ||
-        (awaits_trigger(worker) && worker->builder.pipeline))
+
+    /* A moved patch costs a frame or two, which is no reason to raise an alarm. */
+    bool only_skips = worker->started && worker->statistics.last_frame &&
+                      now_nsec() < worker->outputs.first_filler;
+    if ((worker->outputs.showing == SHOWING_FRAMES || only_skips || awaits_trigger(worker)) &&
+        worker->builder.pipeline)
         return CAMERA_STREAMING;
     return retry_problem(&worker->retry) || retry_problem(&worker->builder.retry) ? CAMERA_NO_SIGNAL
                                                                                   : CAMERA_STARTING;
@@ -353,8 +382,40 @@ CameraStatus capture_status(const Worker *worker)
     camera_status_add_problem(&status, PART_CHAIN, worker->backend ? NULL : "waiting for the GPU");
     camera_status_add_problem(&status, PART_CHAIN,
                               builder_problem(&worker->builder) ?: builder_problem(&worker->early));
-    camera_status_add_problem(&status, PART_CHAIN, worker->inputs.problem);
+    camera_status_add_problem(&status, PART_CHAIN, worker->inputs.problem.text);
     outputs_add_problems(outputs, &status);
     camera_status_add_problem(&status, PART_LOOPBACK, explain_demand(worker).text);
     return status;
+}
+
+void capture_update_exports(Worker *worker)
+{
+    const Source *source = worker->capture->source;
+    CameraState state = current_state(worker);
+    LinkName names[MAX_EXPORTS];
+    LinkStatus statuses[MAX_EXPORTS];
+    int count = 0;
+
+    for (int i = SINK_EXPORTS; i < SINK_STREAMS; i++) {
+        const Output *output = &worker->outputs.at[i];
+        if (!output->sink)
+            continue;
+
+        const Builder *builder = output->sink->port.format ? &worker->early : &worker->builder;
+        bool served =
+            builder->pipeline && sink_find_output(output->sink, builder->pipeline->plan) >= 0;
+        bool away = state == CAMERA_NO_SIGNAL || (!served && retry_problem(&builder->retry));
+
+        names[count] = *export_sink_name(output->sink);
+        statuses[count++] = (LinkStatus){
+            .state = away                                  ? LINK_AWAY
+                     : served && state == CAMERA_STREAMING ? LINK_LIVE
+                                                           : LINK_STARTING,
+            .spec = output->planned,
+            .fps = source ? source->fps : worker->native_fps,
+            .triggered = awaits_trigger(worker),
+        };
+    }
+    if (count || worker->publisher.n_links)
+        publisher_update(&worker->publisher, names, statuses, count);
 }

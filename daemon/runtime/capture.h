@@ -24,3 +24,6 @@ void capture_close(Worker *worker);
 void capture_lose(Worker *worker, int code, const Error *error);
 
 CameraStatus capture_status(const Worker *worker);
+
+/* Tells the cameras that read this one what its pictures are, and whether they come. */
+void capture_update_exports(Worker *worker);

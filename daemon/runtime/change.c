@@ -42,30 +42,14 @@ static void set_source(Worker *worker, const SourceSettings *next)
         source_update(capture->source, next);
 }
 
-/* The patches stay bound to the source's size for as long as they or the source stay. Those of
- * a camera include what its feeders do to the picture. */
+/* The patches stay bound to the source's size for as long as they or the source stay. */
 static Size patched_size(const Worker *worker, const CameraConfig *next)
 {
     const CameraConfig *config = &worker->config;
-    uint64_t areas = privacy_hash_areas(&config->chain);
-    bool stays = next->source.kind == SOURCE_CAMERA
-                     ? config->patches == next->patches
-                     : source_settings_same_picture(&config->source, &next->source) ||
-                           areas == privacy_hash_areas(&next->chain);
+    bool stays = config->patch_areas == next->patch_areas ||
+                 source_settings_same_picture(&config->source, &next->source);
 
-    return areas && stays ? worker->patched_sizes[0] : (Size){0};
-}
-
-static void keep_patched_sizes(Worker *worker, const CameraConfig *next)
-{
-    const Chain *chain = &worker->config.chain;
-
-    worker->patched_sizes[0] = patched_size(worker, next);
-    for (int i = 0; i < MAX_LINKS; i++)
-        if (worker->config.patches != next->patches || i >= next->chain.n_links ||
-            strcmp(chain->links[i].camera, next->chain.links[i].camera) != 0 ||
-            strcmp(chain->links[i].from, next->chain.links[i].from) != 0)
-            worker->patched_sizes[1 + i] = (Size){0};
+    return config->patch_areas && stays ? worker->patched_size : (Size){0};
 }
 
 static void drop_candidate(Worker *worker)
@@ -259,16 +243,17 @@ void worker_reconfigure(Worker *worker, const CameraConfig *config, Backend *bac
     if (capture->source && !was_paused && history_has_refusal(&capture->history))
         source_update(capture->source, &capture->settings);
 
-    keep_patched_sizes(worker, config);
+    worker->patched_size = patched_size(worker, config);
     if (!source_settings_same_picture(before, &config->source))
         worker->last_input = worker->native = (ImageSpec){0};
-    if (!source_settings_same_stream(before, &config->source))
+    /* What a feeder's picture is made of counts in the plan, where its name does not. */
+    if (!source_settings_same_stream(before, &config->source) &&
+        (before->kind != SOURCE_CAMERA || config->source.kind != SOURCE_CAMERA))
         retire_pipelines(worker);
+    if (before->link.version != config->source.link.version)
+        frame_unref(TAKE_PTR(worker->held));
     if (!privacy_allows(config->patches, worker->config.patches)) {
         retire_pipelines(worker);
-        if (config->source.kind == SOURCE_CAMERA)
-            capture_close(worker);
-        inputs_forget(&worker->inputs);
         outputs_discard(&worker->outputs);
         outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
     }
@@ -279,7 +264,7 @@ void worker_reconfigure(Worker *worker, const CameraConfig *config, Backend *bac
     worker->retry.due = 0;
     /* A resting camera is opened briefly too, so that its next reader finds all ready. */
     worker->resting = false;
-    publisher_rename(&worker->publisher, config->name);
+    worker->unplanned_since = now_nsec();
     inputs_configure(&worker->inputs, config);
     outputs_reconfigure(&worker->outputs);
     capture_resume(worker, was_paused || !same_timeout);
@@ -294,8 +279,8 @@ void worker_init(Worker *worker, const char *config_path, const CameraConfig *co
                        .paused_since = now_nsec(),
                        .captures = {{.settings = config->source}},
                        .capture = worker->captures};
-    /* Until its config is accepted, the name may still be another camera's. */
-    publisher_register(&worker->publisher, "", wake_fd);
+    worker->inputs.wake_fd = wake_fd;
+    publisher_register(&worker->publisher, wake_fd);
     outputs_init(&worker->outputs, &worker->config);
 }
 

@@ -4,7 +4,7 @@
 #include "runtime/worker.h"
 
 /* The worker must not move, and `config_path` must outlive it. It starts paused. The eventfd
- * `wake_fd` is written when other cameras' demand for its pictures changes. */
+ * `wake_fd` is written when a camera that it is linked to has changed. */
 void worker_init(Worker *worker, const char *config_path, const CameraConfig *config,
                  Backend *backend, int wake_fd);
 

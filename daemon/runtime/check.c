@@ -1,7 +1,6 @@
 #include "runtime/check.h"
 
 #include "compiler/privacy.h"
-#include "config/links.h"
 
 Ports camera_ports(const CameraConfig *config, const ImageSpec *source, const ImageSpec *links)
 {
@@ -26,49 +25,31 @@ int camera_plan(const CameraConfig *config, const Ports *ports, Plan **ret, Erro
     return r < 0 ? blame_source(config, &ports->source, error) : 0;
 }
 
-static int check_placed_size(const CameraConfig *config, int input, const ImageSpec *spec,
-                             Size placed_for, int line, Error *error)
-{
-    const Link *link = camera_feeding_link(config, input);
-    const ImageSpec *assumed = input ? &config->assumed.links[input - 1] : &config->assumed.source;
-    bool is_configured = link ? !(config->guessed & 1U << input) : config->source.spec.width;
-
-    if (is_configured)
-        placed_for = link ? (Size){assumed->width, assumed->height} : (Size){0};
-    if (!spec->format || !placed_for.width ||
-        size_equal((Size){spec->width, spec->height}, placed_for))
-        return 0;
-    return error_at(error, line,
-                    "the privacy patch is placed for %dx%d, but %s%s now gives %dx%d; if it suits "
-                    "that size too, set width and height, or restart camchain",
-                    placed_for.width, placed_for.height, link ? "camera " : "",
-                    link ? link->camera : source_settings_name(&config->source), spec->width,
-                    spec->height);
-}
-
-int camera_check_patches(const CameraConfig *config, const Ports *inputs,
-                         const Size placed_for[static MAX_INPUTS], Error *error)
+int camera_check_patches(const CameraConfig *config, const Ports *inputs, Size placed_for,
+                         Error *error)
 {
     const ImageSpec *source = &inputs->source, *wanted = &config->source.spec;
-    const Step *patch = config->chain.steps + config->chain.n_steps;
+    Size size = {source->width, source->height};
     bool links_are_known = true;
+    int r = 0;
 
-    if (privacy_first_public(&config->chain) == 0)
+    if (!config->patch_areas)
         return 0;
-    while (!step_is_private(--patch))
-        ;
 
-    int r = check_placed_size(config, 0, source, placed_for[0], patch->line, error);
-    for (int i = 0; r >= 0 && i < config->chain.n_links; i++) {
+    /* Where the source is a camera, the one that has the device does this. */
+    if (config->source.kind != SOURCE_CAMERA && !wanted->width && placed_for.width &&
+        !size_equal(size, placed_for))
+        return error_at(error, config->patch_line,
+                        "the privacy patch is placed for %dx%d, but %s now gives %dx%d; if it "
+                        "suits that size too, set width and height, or restart camchain",
+                        placed_for.width, placed_for.height, source_settings_name(&config->source),
+                        size.width, size.height);
+
+    for (int i = 0; i < config->chain.n_links; i++)
         links_are_known &= inputs->links[i].format || config->chain.links[i].format;
-        r = check_placed_size(config, 1 + i, &inputs->links[i], placed_for[1 + i], patch->line,
-                              error);
-    }
-    if (r < 0)
-        return r;
 
-    if (wanted->width && (source->width != wanted->width || source->height != wanted->height))
-        r = error_at(error, patch->line,
+    if (wanted->width && !size_equal(size, (Size){wanted->width, wanted->height}))
+        r = error_at(error, config->patch_line,
                      "the privacy patch is placed for the configured size, %dx%d", wanted->width,
                      wanted->height);
     else if (links_are_known)
@@ -83,5 +64,5 @@ int camera_check(const CameraConfig *config, const ImageSpec *source, Size place
 
     /* Its links may change their sizes along with it, which config_check_sizes() knows. */
     int r = config->chain.n_links ? 0 : camera_plan(config, &ports, &plan, error);
-    return r < 0 ? r : camera_check_patches(config, &ports, (Size[MAX_INPUTS]){placed_for}, error);
+    return r < 0 ? r : camera_check_patches(config, &ports, placed_for, error);
 }

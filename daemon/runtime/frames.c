@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "compiler/privacy.h"
 #include "runtime/capture.h"
 #include "runtime/planning.h"
 
@@ -30,6 +31,12 @@ static int take(Worker *worker, short events, Frame **ret, Error *error)
     return r;
 }
 
+/* A thread that has hung may come back with a frame from before new privacy patches. */
+static bool may_deliver(const Worker *worker)
+{
+    return privacy_allows(worker->accepted_patches, worker->config.patches);
+}
+
 /* Another camera's `with` may be waiting for this picture, as this chain may for that camera's.
  * Returns 1 if the frame has been uploaded for it. */
 static int export_source(Worker *worker, Frame *frame, const FrameStamp *stamp, Error *error)
@@ -42,7 +49,7 @@ static int export_source(Worker *worker, Frame *frame, const FrameStamp *stamp, 
         return 0;
 
     int r = pipeline_run(early, &frame->image, delivery.images, error);
-    if (r < 0)
+    if (r < 0 || !may_deliver(worker))
         return r;
 
     outputs_deliver(&worker->outputs, &delivery, stamp);
@@ -50,11 +57,17 @@ static int export_source(Worker *worker, Frame *frame, const FrameStamp *stamp, 
            early->buffers[BUFFER_INPUT].place == PLACE_PITCHED;
 }
 
+/* Returns 1 where there is something to publish, and 0 where the frame is skipped. */
 static int run(Worker *worker, Frame *frame, bool uploaded, Delivery *delivery, Error *error)
 {
     _cleanup_(pairing_done) Pairing pairing = {0};
     Pipeline *pipeline = worker->builder.pipeline;
     double fps = worker->capture->source->fps;
+    int64_t began = now_nsec();
+
+    int r = inputs_pair(&worker->inputs, pipeline, frame, fps, &pairing, error);
+    if (r <= 0)
+        return r;
 
     outputs_prepare(&worker->outputs, pipeline->plan, fps);
     outputs_begin(&worker->outputs, pipeline, frame, delivery);
@@ -62,18 +75,20 @@ static int run(Worker *worker, Frame *frame, bool uploaded, Delivery *delivery, 
     /* A camera's own JPEG that nobody needs decoded. */
     if (!image_exists(&frame->image)) {
         results_clear(&pipeline->results);
-        return 0;
+        return 1;
     }
-
-    int64_t began = now_nsec();
-    int r = inputs_pair(&worker->inputs, pipeline, frame, fps, &pairing, error);
-    if (r < 0)
-        return r;
 
     pipeline->uploaded = uploaded ? &worker->early.pipeline->buffers[BUFFER_INPUT] : NULL;
     r = pipeline_run(pipeline, pairing.images, delivery->images, error);
     histogram_add(&worker->statistics.chain, now_nsec() - began);
-    return r;
+    return r < 0 ? r : 1;
+}
+
+static void skip(Worker *worker)
+{
+    worker->statistics.dropped.skipped++;
+    outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
+    capture_expect_frame(worker);
 }
 
 static void publish(Worker *worker, const Delivery *delivery, const FrameStamp *stamp)
@@ -81,7 +96,6 @@ static void publish(Worker *worker, const Delivery *delivery, const FrameStamp *
     const Results *results = &worker->builder.pipeline->results;
     Statistics *statistics = &worker->statistics;
 
-    worker->publisher.fps = worker->capture->source->fps;
     outputs_publish(&worker->outputs, delivery, stamp, results);
     results_summarise(results, &statistics->found);
     statistics_count_frame(statistics, stamp->captured, now_nsec());
@@ -105,7 +119,7 @@ int frames_process(Worker *worker, short events, Error *error)
 
     /* Its feeder has moved to the GPU, and this chain is about to. */
     if (worker->inputs.source && !pipeline_reaches(worker->builder.pipeline, &frame->image)) {
-        worker->statistics.dropped.skipped++;
+        skip(worker);
         return 0;
     }
 
@@ -120,6 +134,9 @@ int frames_process(Worker *worker, short events, Error *error)
 
     /* The driver gets its buffer back first. */
     frame_unref(TAKE_PTR(frame));
-    publish(worker, &delivery, &stamp);
+    if (r > 0 && may_deliver(worker))
+        publish(worker, &delivery, &stamp);
+    else
+        skip(worker);
     return 0;
 }

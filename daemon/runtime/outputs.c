@@ -79,8 +79,9 @@ static void connect_exports(Outputs *outputs)
 
     for (int i = 0; i < MAX_EXPORTS; i++) {
         const Export *wanted = i < config->n_exports ? &config->exports[i] : NULL;
-        LinkName name =
-            link_name(config->name, wanted ? wanted->from : "", wanted ? wanted->format : NULL);
+        LinkName name = wanted
+                            ? link_name(config->name, wanted->from, wanted->format, wanted->version)
+                            : (LinkName){.format = NULL};
         Output *output = &outputs->at[SINK_EXPORTS + i];
 
         if (!wanted || (output->sink && !link_name_equal(export_sink_name(output->sink), &name)))
@@ -249,6 +250,16 @@ void outputs_add_ports(const Outputs *outputs, Ports *ports, Ports *early)
     }
 }
 
+void outputs_note_exports(Outputs *outputs, const Plan *plan)
+{
+    for (Output *output = outputs->at; output < outputs->at + SINK_STREAMS; output++) {
+        int index = output->sink ? sink_find_output(output->sink, plan) : -1;
+
+        if (index >= 0)
+            output->planned = plan->buffers[BUFFER_OUTPUT + index];
+    }
+}
+
 static void set_result(Outputs *outputs, const ImageSpec *result, double fps)
 {
     if (!outputs->result_is_stale && image_spec_equal(&outputs->result, result) &&
@@ -274,28 +285,6 @@ void outputs_release_memory(Outputs *outputs)
         frame_pool_free(TAKE_PTR(outputs->at[i].pool));
 }
 
-/* A pipeline may be older than the port, and its viewers' pictures of another size. */
-static bool output_serves(const Plan *plan, int index, const OutputPort *port)
-{
-    const OutputPort *given = &plan->outputs[index];
-    const ImageSpec *spec = &plan->buffers[BUFFER_OUTPUT + index];
-
-    if (given->use != port->use || given->view != port->view)
-        return false;
-    if (port->use != PORT_SINK)
-        return given->format == port->format;
-    return !port->format || (spec->format == port->format &&
-                             size_equal((Size){spec->width, spec->height}, port->size));
-}
-
-static int find_output(const Plan *plan, const OutputPort *port)
-{
-    for (int i = 0; i < plan->n_outputs; i++)
-        if (output_serves(plan, i, port))
-            return i;
-    return -1;
-}
-
 bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, Delivery *delivery)
 {
     Frame *made[MAX_OUTPUTS] = {NULL};
@@ -307,7 +296,7 @@ bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, De
     FOR_EACH_SINK (i, outputs) {
         Output *output = &outputs->at[i];
         const Sink *sink = output->sink;
-        int index = sink->takes_results ? -1 : find_output(pipeline->plan, &sink->port);
+        int index = sink->takes_results ? -1 : sink_find_output(sink, pipeline->plan);
         bool passes_jpeg =
             sink->takes_jpeg && source->bytes.size && pipeline->plan->outputs[0].use == PORT_SINK;
 
@@ -392,7 +381,7 @@ void delivery_done(Delivery *delivery)
 void outputs_interrupt(Outputs *outputs, Showing filler)
 {
     if (outputs->showing == SHOWING_FRAMES)
-        outputs->filler_due = now_nsec() + FILLER_GRACE;
+        outputs->filler_due = outputs->first_filler = now_nsec() + FILLER_GRACE;
     set_showing(outputs, filler);
     forget_last_frame(outputs);
 }
@@ -473,15 +462,12 @@ static int show_fillers(Outputs *outputs, Error *error)
 
 Demand outputs_demand(const Outputs *outputs)
 {
-    Demand demand = outputs->result.format ? DEMAND_NONE : DEMAND_CHAIN;
+    Demand demand = DEMAND_NONE;
 
     FOR_EACH_SINK (i, outputs) {
-        const Sink *sink = outputs->at[i].sink;
-        Demand its =
-            sink->port.use == PORT_LINK && sink->port.format ? DEMAND_SOURCE : DEMAND_CHAIN;
+        Demand its = sink_demand(outputs->at[i].sink);
 
-        if (its > demand && sink_is_watched(sink))
-            demand = its;
+        demand = MAX(demand, its);
     }
     return demand;
 }
@@ -491,7 +477,7 @@ bool outputs_need_pixels(const Outputs *outputs)
     const CameraConfig *config = outputs->config;
 
     for (int i = SINK_EXPORTS; i < SINK_STREAMS; i++)
-        if (outputs->at[i].sink && sink_is_watched(outputs->at[i].sink))
+        if (outputs->at[i].sink && sink_demand(outputs->at[i].sink) != DEMAND_NONE)
             return true;
     return config->loopback.device[0] || config->snapshot.file[0] ||
            !takes_jpeg(config, VIEW_RESULT);

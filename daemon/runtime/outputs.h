@@ -25,10 +25,11 @@ typedef enum Showing {
 } Showing;
 
 typedef struct Output {
-    Sink *sink;      /* or NULL */
-    FramePool *pool; /* or NULL */
-    Frame *filler;   /* or NULL */
-    Retry retry;     /* to make the sink, or a frame for it */
+    Sink *sink;        /* or NULL */
+    FramePool *pool;   /* or NULL */
+    Frame *filler;     /* or NULL */
+    ImageSpec planned; /* of an export; without a format until it is known */
+    Retry retry;       /* to make the sink, or a frame for it */
 } Output;
 
 typedef struct Outputs {
@@ -41,7 +42,7 @@ typedef struct Outputs {
     double fps;
 
     Showing showing;
-    int64_t filler_due;
+    int64_t filler_due, first_filler; /* the second is since the last frame */
 
     /* Of the last frame, for a sink that comes between two frames. Both may be NULL. */
     Frame *picture, *results;
@@ -61,6 +62,9 @@ void outputs_set_streams(Outputs *outputs, const StreamSet *streams);
 
 /* Adds the pictures that the sinks take. Those for `with` go to `early`. */
 void outputs_add_ports(const Outputs *outputs, Ports *ports, Ports *early);
+
+/* Notes the specs of the exports that the plan has. */
+void outputs_note_exports(Outputs *outputs, const Plan *plan);
 
 /* Makes the sinks suit the plan's result. */
 void outputs_prepare(Outputs *outputs, const Plan *plan, double fps);
@@ -92,13 +96,6 @@ void outputs_interrupt(Outputs *outputs, Showing filler);
 
 /* For new privacy patches: nothing of an earlier frame goes out after this. */
 void outputs_discard(Outputs *outputs);
-
-/* Who might see a frame. */
-typedef enum Demand {
-    DEMAND_NONE,
-    DEMAND_SOURCE, /* only another camera's `with` */
-    DEMAND_CHAIN,
-} Demand;
 
 Demand outputs_demand(const Outputs *outputs);
 

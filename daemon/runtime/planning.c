@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/clock.h"
+#include "compiler/layout.h"
 #include "runtime/check.h"
 
 int planning_check_size(Worker *worker, Error *error)
@@ -13,19 +15,12 @@ int planning_check_size(Worker *worker, Error *error)
 
     worker->last_input = inputs.source;
     inputs_get_specs(&worker->inputs, inputs.links);
-    int r = camera_check_patches(&worker->config, &inputs, worker->patched_sizes, error);
-    if (r < 0) {
+    int r = camera_check_patches(&worker->config, &inputs, worker->patched_size, error);
+    if (r < 0)
         config_locate_error(worker->config_path, error);
-        return r;
-    }
-
-    for (int i = 0; i < MAX_INPUTS; i++) {
-        const ImageSpec *spec = i ? &inputs.links[i - 1] : &inputs.source;
-
-        if (spec->format)
-            worker->patched_sizes[i] = (Size){spec->width, spec->height};
-    }
-    return 0;
+    else
+        worker->patched_size = (Size){inputs.source.width, inputs.source.height};
+    return r;
 }
 
 /* A link whose size is not known has no format here. */
@@ -40,20 +35,27 @@ static void find_ports(const Worker *worker, Ports *ports, Ports *early)
     outputs_add_ports(&worker->outputs, ports, early);
 }
 
-/* Fills in the links that have given no frame yet: as the config assumes them, or else in the size
- * of the source, which is what `combine` needs. */
+/* Fills in the links whose cameras are away and have never had a size: as the config assumes them,
+ * or else in the size of one of the chain's pictures, which is what `combine` needs. */
 static int plan_result(const CameraConfig *config, Ports *ports, Plan **ret, Error *error)
 {
     Ports assumed = camera_ports(config, &ports->source, ports->links);
+    Layout layout = {0};
+    Error another;
 
     int r = camera_plan(config, &assumed, ret, error);
-    if (r < 0 && config->chain.n_links) {
-        for (int i = 0; i < config->chain.n_links; i++)
-            if (!ports->links[i].format) {
-                assumed.links[i].width = ports->source.width;
-                assumed.links[i].height = ports->source.height;
+    if (r < 0)
+        layout_init(&layout, &config->chain, &assumed, 0, &another);
+
+    for (int i = 0; r < 0 && config->chain.n_links && i <= config->chain.n_steps; i++) {
+        Size size = layout.sizes[i];
+
+        for (int link = 0; link < config->chain.n_links; link++)
+            if (!ports->links[link].format && size.width) {
+                assumed.links[link].width = size.width;
+                assumed.links[link].height = size.height;
             }
-        r = camera_plan(config, &assumed, ret, error);
+        r = camera_plan(config, &assumed, ret, i == 0 ? error : &another);
     }
     memcpy(ports->links, assumed.links, sizeof(ports->links));
     return r;
@@ -62,7 +64,8 @@ static int plan_result(const CameraConfig *config, Ports *ports, Plan **ret, Err
 /* A sink that takes the result just as it is needs no port of its own. */
 static void remove_needless_ports(Ports *ports, const ImageSpec *result)
 {
-    OutputPort needless = {PORT_SINK, VIEW_RESULT, result->format, {result->width, result->height}};
+    OutputPort needless = {PORT_SINK, VIEW_RESULT, result->format,
+                           .size = {result->width, result->height}};
     int n_kept = 0;
 
     for (int i = 0; i < ports->n_outputs; i++)
@@ -107,7 +110,14 @@ static int request_pipelines(Worker *worker, Error *error)
     if (r < 0)
         return r;
 
-    if (worker->builder.pipeline && !worker->builder.retired)
+    /* Other cameras must not plan for a guess. */
+    if (!worker->capture->source->size_is_guess) {
+        outputs_note_exports(&worker->outputs, plan);
+        if (early)
+            outputs_note_exports(&worker->outputs, early);
+    }
+
+    if (worker->builder.pipeline)
         retune_running(worker, ports);
     builder_want(&worker->builder, worker->backend, TAKE_PTR(plan));
     if (early)
@@ -117,11 +127,38 @@ static int request_pipelines(Worker *worker, Error *error)
     return 0;
 }
 
+/* A feeder says what it will give as soon as it has planned for that. */
+static bool inputs_are_known(Worker *worker)
+{
+    Source *source = worker->capture->source;
+
+    if (worker->inputs.source && !worker->held) {
+        LinkStatus feeder = subscription_status(worker->inputs.source);
+
+        if (!feeder.spec.format)
+            return false;
+        source->spec = feeder.spec;
+        source->fps = feeder.fps;
+    }
+    return now_nsec() - worker->unplanned_since >= LINK_PATIENCE ||
+           !inputs_await_specs(&worker->inputs);
+}
+
 int planning_start(Worker *worker, Error *error)
 {
     const Source *source = worker->capture->source;
     const Builder *builder = &worker->builder;
 
+    worker->unplanned_since = worker->unplanned_since ?: now_nsec();
+    bool known = inputs_are_known(worker);
+    if (source->spec.format) {
+        builder_expect(&worker->builder, &source->spec);
+        builder_expect(&worker->early, &source->spec);
+    }
+    if (!known)
+        return 0;
+
+    worker->unplanned_since = 0;
     int r = planning_check_size(worker, error);
     if (r < 0)
         return r;
@@ -134,7 +171,6 @@ int planning_start(Worker *worker, Error *error)
     }
 
     worker->expected = source->spec;
-    worker->publisher.fps = source->fps;
     if (!builder->pipeline)
         outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);
 
@@ -147,6 +183,9 @@ int planning_start(Worker *worker, Error *error)
 int planning_follow_ports(Worker *worker, Error *error)
 {
     Ports ports, early;
+
+    if (worker->unplanned_since)
+        return planning_start(worker, error);
 
     find_ports(worker, &ports, &early);
     if (ports_equal(&ports, &worker->ports) && ports_equal(&early, &worker->early_ports))

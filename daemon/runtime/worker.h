@@ -18,6 +18,8 @@ typedef struct Worker {
     CameraConfig config;
     Backend *backend; /* NULL while the GPU is waited for */
     Publisher publisher;
+    /* Set by the main thread as it accepts a config, which this thread may be slow to take. */
+    _Atomic uint64_t accepted_patches;
 
     bool configured;      /* by worker_reconfigure() */
     int64_t paused_since; /* or 0; no frame goes in or out until worker_reconfigure() */
@@ -30,7 +32,7 @@ typedef struct Worker {
     ImageSpec native; /* the device's mode under this config, and its rate */
     double native_fps;
     ImageSpec expected, last_input; /* see CameraStatus */
-    Size patched_sizes[MAX_INPUTS]; /* that the privacy patches were placed for; or zeros */
+    Size patched_size;              /* that the privacy patches were placed for; or zeroed */
     Phrase mismatch;                /* between the source as it last was, and its settings */
     int64_t check_due;              /* for what no descriptor tells */
     int64_t stall_deadline;
@@ -39,6 +41,7 @@ typedef struct Worker {
 
     Inputs inputs;
     Ports ports, early_ports; /* that were last planned for */
+    int64_t unplanned_since;  /* while the plan for this config waits for other cameras; or 0 */
     Builder builder;
     /* Makes the pictures for `with`, before the chain runs and perhaps waits for its own. */
     Builder early;

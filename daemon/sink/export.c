@@ -10,14 +10,14 @@ const LinkName *export_sink_name(const Sink *sink)
     return &CONTAINER_OF(sink, ExportSink, sink)->name;
 }
 
-static bool is_watched(const Sink *sink)
+static Demand demand(const Sink *sink)
 {
-    return link_is_wanted(export_sink_name(sink));
+    return link_demand(export_sink_name(sink));
 }
 
 static bool wants(const Sink *sink, _unused_ int64_t captured)
 {
-    return is_watched(sink);
+    return demand(sink) != DEMAND_NONE;
 }
 
 static void put(Sink *sink, Frame *frame)
@@ -38,16 +38,14 @@ static void free_sink(Sink *sink)
 
 Sink *export_sink_new(const LinkName *name, int view)
 {
-    static const SinkOps ops = {.wants = wants,
-                                .put = put,
-                                .discard = discard,
-                                .is_watched = is_watched,
-                                .free = free_sink};
+    static const SinkOps ops = {
+        .wants = wants, .put = put, .discard = discard, .demand = demand, .free = free_sink};
 
     ExportSink *self = malloc(sizeof(*self));
     if (!self)
         return NULL;
 
-    *self = (ExportSink){{&ops, .port = {PORT_LINK, view, .format = name->format}}, *name};
+    *self = (ExportSink){{&ops, .port = {PORT_LINK, view, name->format, .version = name->version}},
+                         *name};
     return &self->sink;
 }

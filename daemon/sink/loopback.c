@@ -65,7 +65,7 @@ static void follow_device_format(LoopbackSink *self)
     bool was_pinned = is_pinned(self), pinned = !image_spec_equal(held, result);
 
     self->sink.port =
-        (OutputPort){PORT_SINK, VIEW_RESULT, held->format, {held->width, held->height}};
+        (OutputPort){PORT_SINK, VIEW_RESULT, held->format, .size = {held->width, held->height}};
     self->pinned.message[0] = '\0';
     if (pinned)
         error_set(&self->pinned, -EBUSY,
@@ -153,6 +153,11 @@ static bool is_watched(const Sink *sink)
     return now_nsec() < self_of(sink)->watched_until;
 }
 
+static Demand demand(const Sink *sink)
+{
+    return is_watched(sink) ? DEMAND_DIRECT : DEMAND_NONE;
+}
+
 static int readers_fd(const LoopbackSink *self)
 {
     return self->device ? loopback_readers_fd(self->device) : -1;
@@ -200,7 +205,7 @@ Sink *loopback_sink_new(const char *path, LoopbackCounters *counters)
 {
     static const SinkOps ops = {.wants = wants,
                                 .put = put,
-                                .is_watched = is_watched,
+                                .demand = demand,
                                 .has_problem = has_problem,
                                 .poll = poll_sink,
                                 .dispatch = dispatch,

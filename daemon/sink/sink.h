@@ -4,8 +4,8 @@
 
 #include <poll.h>
 
-#include "compiler/ports.h"
-#include "media/frame.h"
+#include "compiler/plan.h"
+#include "media/link.h"
 
 typedef struct Sink Sink;
 
@@ -17,8 +17,8 @@ typedef struct SinkOps {
     void (*put)(Sink *sink, Frame *frame);
     /* For new privacy patches: nothing that it has been given leaves after this. */
     void (*discard)(Sink *sink);
-    /* False only where it is known that nobody would see a frame. By default somebody would. */
-    bool (*is_watched)(const Sink *sink);
+    /* None only where it is known that nobody would see a frame. By default it is direct. */
+    Demand (*demand)(const Sink *sink);
     bool (*has_problem)(Sink *sink, Error *ret);
     /* Fills in what to poll for and returns a deadline. `dispatch` follows every wait. */
     int64_t (*poll)(const Sink *sink, struct pollfd *fd);
@@ -40,7 +40,10 @@ static inline bool sink_wants(const Sink *sink, int64_t captured)
     return !sink->ops->wants || sink->ops->wants(sink, captured);
 }
 
-static inline bool sink_is_watched(const Sink *sink)
+static inline Demand sink_demand(const Sink *sink)
 {
-    return !sink->ops->is_watched || sink->ops->is_watched(sink);
+    return sink->ops->demand ? sink->ops->demand(sink) : DEMAND_DIRECT;
 }
+
+/* The index of the plan's output that the sink can take, or -1. */
+int sink_find_output(const Sink *sink, const Plan *plan);

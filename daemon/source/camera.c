@@ -10,7 +10,7 @@ typedef struct CameraSource {
 
 int camera_source_check(const Subscription *subscription, Error *error)
 {
-    if (!subscription_feeder(subscription).away)
+    if (subscription_status(subscription).state != LINK_AWAY)
         return 0;
     return error_set(error, -ENODATA, "camera %s, which feeds this one, has no signal",
                      subscription->name.camera);
@@ -41,7 +41,7 @@ static int camera_read(Source *source, _unused_ bool needs_pixels, Frame **ret,
     *ret = take_frame(subscription, source->counters);
     if (!frame_queue_is_empty(&subscription->queue))
         eventfd_write(source->fd, 1);
-    source->fps = subscription_feeder(subscription).fps;
+    source->fps = subscription_status(subscription).fps;
     return *ret != NULL;
 }
 
@@ -68,9 +68,7 @@ int camera_source_open(Subscription *subscription, SourceCounters *counters, Sou
     source->ops = &ops;
     source->counters = counters;
     source->fd = subscription->queue.fd;
-    source->fps = subscription_feeder(subscription).fps;
-    source->spec = subscription_spec(subscription);
-    source->size_is_guess = !source->spec.format;
+    source->fps = subscription_status(subscription).fps;
     snprintf(source->name, sizeof(source->name), "camera %s", subscription->name.camera);
     return 0;
 }

@@ -8,7 +8,8 @@
 /* The frames that a reader may fall behind by, and still get every one. */
 #define CAMERA_SOURCE_FRAMES 3
 
-/* `subscription` is pollable, and must outlive the source. */
+/* `subscription` is pollable, and must outlive the source. Its `spec` is left to the caller, since
+ * the feeder may not know it yet. */
 int camera_source_open(Subscription *subscription, SourceCounters *counters, Source **ret,
                        Error *error);
 

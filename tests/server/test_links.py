@@ -16,7 +16,7 @@ FILL = {"op": "fill", "x": 16, "y": 8, "width": 32, "height": 16}
 
 def beside(camera, **link):
     """A chain that shows that camera's picture to the right of the source's."""
-    other = {"op": "camera", "name": "other", "camera": camera, "tolerance": 5, **link}
+    other = {"op": "camera", "name": "other", "camera": camera, **link}
     return other, {"op": "tile", "pictures": ["source", "other"]}
 
 
@@ -101,7 +101,7 @@ def test_a_feeder_that_hangs_counts_as_away(site):
 def test_a_camera_step_shows_the_card_while_its_camera_is_away(site):
     feeder(site)
     mono = feeder(site, mode("GREY", photo("coffee")), name="mono")
-    chain = beside("mono", tolerance=0.2)
+    chain = beside("mono")
     loopback = site.route("both", {"camera": "front"}, "BGR3", chain)
     site.serve()
     both = np.hstack([photo(), as_bgr(grey(photo("coffee")))])
@@ -216,20 +216,148 @@ def test_a_new_patch_holds_for_the_next_frame_of_every_consumer(site):
     site.wait(lambda: not shows_secret(cv2.imread(str(file))), "a patched snapshot")
 
 
-def test_a_consumers_patch_is_bound_to_its_feeders_size(site):
-    camera = feeder(site, numbered(1))
+def test_a_consumers_patch_is_bound_to_the_size_of_its_feeders_device(site):
+    crop = {"op": "crop", "x": 0, "y": 0, "width": 64, "height": 40}
+    camera = feeder(site, numbered(1), chain=(crop,))
     site.add("copy", {"camera": "front"}, (FILL,))
     site.serve().await_state("streaming", "copy")
+    site.tune(0, {"x": 500}, "copy").refused(400, "hides nothing")
+    site.tune(0, {"width": 10}).refused(400, "hides nothing")
 
     camera.unplug()
     site.await_state("no signal")
     camera.offer(numbered(1, 128, 96))
     camera.plug()
-    site.wait(
-        lambda: "camera front now gives 128x96" in (site.describe("copy")["problem"] or ""),
-        "the refusal",
-    )
+    site.wait(lambda: "now gives 128x96" in site.describe()["problem"], "the refusal")
+
+    site.entries[0]["name"] = site.entries[1]["source"]["camera"] = "door"
+    site.reload()
     assert site.get("/cameras/copy/snapshot.jpg").status == 503
+
+
+def test_a_moved_patch_gets_no_picture_of_its_feeders_earlier_chain(site):
+    secret = np.full((48, 64, 3), 100, np.uint8)
+    secret[8:24, 16:32] = 255
+    feeder(site, mode("GREY", secret))
+    loopback = site.route("copy", {"camera": "front"}, "GREY", ({**FILL, "width": 16},))
+    site.start_stand_in()
+    assert newest(loopback).max() == 100
+
+    site.switch("slow-compile")
+    site.entries[0]["chain"] = ({"op": "flip", "axis": "horizontal"},)
+    site.entries[1]["chain"][0]["x"] = 32
+    site.reload()
+    loopback.record(5)
+    loopback.read_filler()
+    site.switch("slow-compile", False)
+    assert all(max(written.data) == 100 for written in loopback.recorded())
+
+
+def test_a_consumer_that_hangs_does_not_hold_up_its_feeders_patch(site):
+    feeder(site, mode("GREY", np.full((48, 64, 3), 200, np.uint8)))
+    camera = site.camera(numbered(1))
+    loopback = site.route("other", {"device": camera.path}, "GREY", beside("front"))
+    site.serve().await_state("streaming", "other")
+
+    camera.hang("DQBUF")
+    site.await_state("no signal", "other")
+    site.entries[0]["chain"] = (FILL,)
+    site.reload()
+    assert site.picture()[16, 32] < 5
+
+    loopback.record(5)
+    camera.mend()
+    assert not any(unpack(*written)[16, 96].any() for written in loopback.recorded())
+
+
+def test_consumers_plan_for_what_their_feeder_gives_even_at_rest(site):
+    feeder(site, chain=(FILL,), on_demand=True)
+    loopback = site.route("both", {"camera": "front"}, "BGR3", beside("front"))
+    site.entries[1]["on_demand"] = True
+    site.start_stand_in()
+    site.await_state("resting", "both")
+    assert (loopback.state.width, loopback.state.height) == (320, 120)
+
+    loopback.start_reader()
+    site.await_state("streaming", "both")
+    before = site.pipelines(), loopback.node.opens
+    loopback.record(30)
+    for x in range(5):
+        assert site.tune(0, {"x": x}).status == 200
+    for written in loopback.recorded():
+        assert (unpack(*written)[60:] == np.hstack([photo()[60:]] * 2)).all()
+    assert (site.pipelines(), loopback.node.opens) == before
+
+
+def test_the_card_never_stands_for_a_camera_that_only_starts_or_is_slow(site):
+    slow = site.camera(mode("BGR3", photo("coffee")), frames_left=0)
+    site.add("slow", {"device": slow.path, "timeout": 60})
+    camera = site.camera(mode("BGR3", photo()))
+    loopback = site.route("front", {"device": camera.path}, "BGR3", beside("slow"))
+    loopback.record(45)
+    site.serve().wait(lambda: camera.state.captured > 5, "frames")
+    assert site.describe()["state"] == "starting"
+
+    slow.capture(1)
+    both = np.hstack([photo(), photo("coffee")])
+    assert all((unpack(*written) == both).all() for written in loopback.recorded())
+
+
+def test_a_consumer_has_the_state_of_a_triggered_or_restarting_feeder(site):
+    camera = site.camera(numbered(1), numbered(1, 128, 96), frames_left=0)
+    source = site.add("front", {"device": camera.path, "timeout": "never"})["source"]
+    loopback = site.route("copy", {"camera": "front"}, "GREY")
+    site.serve().await_state("streaming", "copy")
+    camera.capture(1)
+    site.wait(lambda: loopback.state.writes, "the frame")
+
+    source.update(timeout=60, width=128, height=96)
+    site.reload()
+    site.await_state("starting", "copy")
+    loopback.read_filler()
+
+
+def test_a_with_against_a_source_link_keeps_neither_camera_running(site):
+    plugin = {"op": "plugin", "file": site.build / "tests/plugin/step.so", "with": "copy"}
+    feeder(site, numbered(1), chain=(plugin,), on_demand=True)
+    site.add("copy", {"camera": "front"}, on_demand=True)
+    site.serve().picture()
+    site.await_state("resting")
+    site.await_state("resting", "copy")
+
+
+def test_motion_follows_what_a_feeder_makes_and_not_its_name(site):
+    camera = site.camera(numbered(2), frames_left=0)
+    site.add("front", {"device": camera.path, "timeout": "never"})
+    motion = {"op": "motion", "rate": 0, "value": 0}
+    loopback = site.route("copy", {"camera": "front"}, "GREY", (motion,))
+    site.serve()
+
+    def next_mask():
+        site.await_state("streaming", "copy")
+        loopback.record(1)
+        camera.capture(1)
+        return number_of(*loopback.recorded())
+
+    assert next_mask() == 0
+    site.entries[0]["name"] = site.entries[1]["source"]["camera"] = "door"
+    site.reload()
+    site.said("capturing camera door")
+    assert next_mask() == 255
+
+    site.entries[0]["chain"] = (INVERT,)
+    site.reload()
+    site.said("the new chain is running", "door")
+    assert next_mask() == 0
+
+
+def test_a_camera_that_has_never_been_seen_gets_a_card_that_combine_takes(site):
+    feeder(site, name="back").unplug()
+    small = {"op": "resize", "name": "small", "width": 32, "height": 24}
+    other = {"op": "camera", "camera": "back"}
+    feeder(site, chain=(small, other, {"op": "combine", "mode": "or", "other": "small"}))
+    site.serve().await_state("degraded")
+    assert "camera back has no signal" in site.describe()["problem"]
 
 
 def test_a_consumer_that_fails_does_not_disturb_its_feeder(site):
