@@ -14,7 +14,7 @@ pytest.importorskip("numpy", minversion="1.21")
 sys.path += [str(ROOT / "tools/bench/daemon"), str(ROOT / "tests/fake-device")]
 
 import costs  # noqa: E402
-import film  # noqa: E402
+import clip  # noqa: E402
 import peers  # noqa: E402
 import rig  # noqa: E402
 
@@ -48,7 +48,7 @@ def test_a_peer_that_keeps_the_colour_fails(small):
     "quality, frames, problem", [(70, (0, 1), "quality 80"), (80, (1, 1), "stands still")]
 )
 def test_cheaper_jpegs_fail(small, quality, frames, problem):
-    shown = [film.as_bgr(frame) for frame in small.frames[:2]]
+    shown = [clip.as_bgr(frame) for frame in small.frames[:2]]
     options = [cv2.IMWRITE_JPEG_QUALITY, quality]
     jpegs = [cv2.imencode(".jpg", shown[index], options)[1].tobytes() for index in frames]
     with pytest.raises(rig.Failure, match=problem):

@@ -62,7 +62,7 @@ def test_no_login_is_offered_where_nobody_may_tune(site, page):
 
 
 def test_markup_from_a_device_or_the_config_stays_text(site, page):
-    menu = nodes.knob(0x980918, "Effect", entries=(MARKUP, "</option></select><b>&amp;"))
+    menu = nodes.control(0x980918, "Effect", entries=(MARKUP, "</option></select><b>&amp;"))
     device = site.camera(nodes.Mode("GREY", 64, 48, (bytes(64 * 48),)), controls={"effect": menu})
     site.serve(
         camera(source=f'source = {{ device = "{device.path}"; }};'),

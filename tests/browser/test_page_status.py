@@ -47,7 +47,7 @@ def test_a_degraded_camera_says_why_and_goes_on_working(site, page):
     page.shows("result", (0.5, 0.5), BLACK)
     page.says("#findings", "0 blobs")
     page.type(BRIGHTNESS, 7)
-    eventually(lambda: device.knobs["brightness"].value, 7)
+    eventually(lambda: device.controls["brightness"].value, 7)
 
     loopback.plug()
     page.says("nav .figures", "streaming")
@@ -76,7 +76,7 @@ def test_an_entry_is_saved_as_its_index_only_where_its_text_would_not_do(site, p
         "latin": (("Off", "x"), "1"),
     }
     menus = {
-        name: nodes.knob(0x980920 + index, name, entries=entries)
+        name: nodes.control(0x980920 + index, name, entries=entries)
         for index, (name, (entries, _)) in enumerate(cases.items())
     }
     menus["latin"].entries[1].value = b"50 \xb5s"
@@ -88,7 +88,7 @@ def test_an_entry_is_saved_as_its_index_only_where_its_text_would_not_do(site, p
         page.driver.find_element(
             "css selector", field("controls", name, "option:last-child")
         ).click()
-        eventually(lambda: device.knobs[name].value, len(entries) - 1)
+        eventually(lambda: device.controls[name].value, len(entries) - 1)
     save(page)
     for name, (_, written) in cases.items():
         assert f"{name} = {written};" in site.config.read_text()

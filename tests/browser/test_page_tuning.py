@@ -262,7 +262,7 @@ def test_the_controls_of_a_camera(site, page):
         white_balance_automatic=0,
         white_balance_temperature=6500,
     )
-    eventually(lambda: {name: device.knobs[name].value for name in wanted}, wanted)
+    eventually(lambda: {name: device.controls[name].value for name in wanted}, wanted)
     page.says(field("controls", "brightness", ".mark"), "unsaved")
 
     page.click("#save")
@@ -270,14 +270,14 @@ def test_the_controls_of_a_camera(site, page):
     assert "brightness = -20" in site.config.read_text()
 
     page.click(field("controls", "brightness", ".reset"))
-    eventually(lambda: device.knobs["brightness"].value, 0)
+    eventually(lambda: device.controls["brightness"].value, 0)
 
     # Another program sets one that the file does not name.
     site.api("cameras/front/controls", "PATCH", {"brightness": 5})
-    eventually(lambda: device.knobs["brightness"].value, 5)
+    eventually(lambda: device.controls["brightness"].value, 5)
     site.api("cameras/front/controls", "PATCH", {"brightness": None})
-    eventually(lambda: device.knobs["brightness"].value, 0)
-    device.knobs["brightness"].value = 9
+    eventually(lambda: device.controls["brightness"].value, 0)
+    device.controls["brightness"].value = 9
     page.holds(field("controls", "brightness", "[type=number]"), 9)
     page.click(field("controls", "brightness", ".reset"))
-    eventually(lambda: device.knobs["brightness"].value, 0)
+    eventually(lambda: device.controls["brightness"].value, 0)

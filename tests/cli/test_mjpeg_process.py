@@ -56,16 +56,16 @@ def test_black_and_white_are_read_at_full_range(play):
 
 
 def test_the_sampling_and_the_tables_may_change_with_each_frame(play):
-    film = [
+    clip = [
         encode(scene(seed=1), cv2.IMWRITE_JPEG_OPTIMIZE, 1),
         jpegs.without_tables(GOOD),
         jpegs.sampled(scene(seed=2), SAMPLINGS["4:2:2"]),
         encode(scene(seed=3)[..., 0]),
         encode(scene(seed=4), cv2.IMWRITE_JPEG_PROGRESSIVE, 1),
     ]
-    raw = play(b"".join(film), "--size", "160x120").stdout
-    assert len(raw) == len(film) * BYTES
-    for index, jpeg in enumerate(film):
+    raw = play(b"".join(clip), "--size", "160x120").stdout
+    assert len(raw) == len(clip) * BYTES
+    for index, jpeg in enumerate(clip):
         assert_like(raw[index * BYTES :][:BYTES], jpeg)
 
 
@@ -126,11 +126,11 @@ def test_a_missing_end_can_be_allowed_but_never_missing_pixels(play):
 
 
 def test_mjpg_output_only_copies(play, process):
-    film = GOOD + jpegs.without_tables(GOOD)
+    clip = GOOD + jpegs.without_tables(GOOD)
     copy = ["--output-format", "MJPG"]
-    assert play(film, *copy).stdout == film
-    assert play(film + jpegs.with_hole(GOOD), *copy, status=1).stdout == film
-    assert "empty chain" in play(film, *copy, chain='{ op = "invert"; }', status=64).stderr
+    assert play(clip, *copy).stdout == clip
+    assert play(clip + jpegs.with_hole(GOOD), *copy, status=1).stdout == clip
+    assert "empty chain" in play(clip, *copy, chain='{ op = "invert"; }', status=64).stderr
     assert "--format MJPG" in process(*copy, "-", "-", input=GOOD, status=64).stderr
 
 

@@ -179,6 +179,6 @@ def test_other_names_get_raw_frames(process, tmp_path, name):
 
 
 def test_copied_jpegs_may_be_named_as_such(process, tmp_path):
-    film = jpegs.encode(jpegs.scene()) * 2
-    process("--format", "MJPG", "--output-format", "MJPG", "-", "out.mjpg", input=film)
-    assert contents(tmp_path) == {"out.mjpg": film}
+    clip = jpegs.encode(jpegs.scene()) * 2
+    process("--format", "MJPG", "--output-format", "MJPG", "-", "out.mjpg", input=clip)
+    assert contents(tmp_path) == {"out.mjpg": clip}

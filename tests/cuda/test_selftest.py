@@ -111,7 +111,9 @@ def test_a_missing_camera_fails_it(selftest, tmp_path):
 
 
 def test_the_built_in_chains_use_every_primitive(camchain):
-    known = set(re.findall(r"X\([A-Z_]+, (\w+),", (ROOT / "daemon/compiler/primitive.h").read_text()))
+    known = set(
+        re.findall(r"X\([A-Z_]+, (\w+),", (ROOT / "daemon/compiler/primitive.h").read_text())
+    )
     plan = camchain("check", "-c", ROOT / "daemon/selftest/chains.conf", "--plan", text=True)
     used = set(re.findall(r"[:,] (\w+)", plan.stdout))
 

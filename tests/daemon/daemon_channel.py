@@ -6,7 +6,7 @@ import numpy as np
 
 from nodes import Mode
 
-WIDTH, HEIGHT, FILM = 256, 16, 200
+WIDTH, HEIGHT, CLIP_FRAMES = 256, 16, 200
 
 
 class Result(NamedTuple):
@@ -21,9 +21,9 @@ def chain(level, inverted=False):
 
 def ramps():
     """Rows run from 0 to 255, but the first row of frame N has N + 1 white pixels on black."""
-    film = np.tile(np.arange(WIDTH, dtype=np.uint8), (FILM, HEIGHT, 1))
-    film[:, 0] = 255 * np.tri(FILM, WIDTH, dtype=np.uint8)
-    return Mode("GREY", WIDTH, HEIGHT, list(film))
+    clip = np.tile(np.arange(WIDTH, dtype=np.uint8), (CLIP_FRAMES, HEIGHT, 1))
+    clip[:, 0] = 255 * np.tri(CLIP_FRAMES, WIDTH, dtype=np.uint8)
+    return Mode("GREY", WIDTH, HEIGHT, list(clip))
 
 
 def decode(written):
@@ -54,7 +54,7 @@ class Channel:
         self.loopback.record(1)
         self.camera.state.frames_left = 1
         number, result = decode(*self.loopback.recorded())
-        assert number == self.steps % FILM
+        assert number == self.steps % CLIP_FRAMES
         self.steps += 1
         return result
 

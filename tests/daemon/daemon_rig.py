@@ -75,8 +75,8 @@ class Rig:
                 print(self.log)
             self.manager.close()
             for device in self.devices:
-                for film in device.path.parent.glob(f"{device.path.name}.[0-9]"):
-                    film.unlink()
+                for clip in device.path.parent.glob(f"{device.path.name}.[0-9]"):
+                    clip.unlink()
 
     def device(self, kind, *arguments, **state):
         path = self.folder / "dev" / f"video{len(self.devices)}"

@@ -63,7 +63,7 @@ def test_a_bad_file_changes_nothing(rig):
     assert_refused(rig, front, f"{rig.config}: ", "Is a directory")
     rig.config.rmdir()
 
-    assert not rig.lines("reloaded") and not front.camera.turns()
+    assert not rig.lines("reloaded") and not front.camera.control_writes()
     assert newcomer.camera.state.streams == newcomer.loopback.node.opens == 0
 
     rig.save(good)

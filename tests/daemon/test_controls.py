@@ -7,20 +7,20 @@ import pytest
 import nodes
 from daemon_pictures import numbered
 from daemon_rig import config_text
-from nodes import knob
+from nodes import control
 
 LOWEST, HIGHEST = -(2**63), 2**63 - 1
 
 CONTROLS = {
     **nodes.WEBCAM,
-    "horizontal_flip": knob(0x980914, "Horizontal Flip", nodes.BOOLEAN, flags=nodes.GRABBED),
-    "3a_lock": knob(0x9A091B, "3A Lock", nodes.BITMASK, maximum=0x80000005),
-    "wide": knob(0x9A2001, "Wide", nodes.INTEGER64, minimum=LOWEST, maximum=HIGHEST),
-    "coarse": knob(0x9A2002, "Coarse", maximum=100, grain=8),
-    "temperature": knob(0x9A2003, "Temperature", maximum=100, flags=nodes.READ_ONLY),
-    "trigger": knob(0x9A2004, "Trigger", nodes.BUTTON),
-    "drifting": knob(0x9A2005, "Drifting", flags=nodes.VOLATILE),
-    "forced": knob(0x9A2006, "Forced", flags=nodes.VOLATILE | nodes.EXECUTE_ON_WRITE),
+    "horizontal_flip": control(0x980914, "Horizontal Flip", nodes.BOOLEAN, flags=nodes.GRABBED),
+    "3a_lock": control(0x9A091B, "3A Lock", nodes.BITMASK, maximum=0x80000005),
+    "wide": control(0x9A2001, "Wide", nodes.INTEGER64, minimum=LOWEST, maximum=HIGHEST),
+    "coarse": control(0x9A2002, "Coarse", maximum=100, grain=8),
+    "temperature": control(0x9A2003, "Temperature", maximum=100, flags=nodes.READ_ONLY),
+    "trigger": control(0x9A2004, "Trigger", nodes.BUTTON),
+    "drifting": control(0x9A2005, "Drifting", flags=nodes.VOLATILE),
+    "forced": control(0x9A2006, "Forced", flags=nodes.VOLATILE | nodes.EXECUTE_ON_WRITE),
 }
 MANUAL = {"exposure_time_absolute": 300, "auto_exposure": "Manual Mode"}
 
@@ -49,7 +49,7 @@ class Bench:
         self.rig = rig
         self.camera = rig.camera(numbered(1), controls=CONTROLS)
         for name, value in present.items():
-            self.camera.knobs[name].value = value
+            self.camera.controls[name].value = value
         self.source = {"device": self.camera.path, "controls": controls}
         self.loopback = rig.route("front", self.source, "GREY")
         rig.start()
@@ -63,11 +63,11 @@ class Bench:
 
     def edit(self, controls, expected):
         """Saves the controls, and expects the camera to get exactly these, in this order."""
-        self.camera.turns()
+        self.camera.control_writes()
         self.save(controls)
         self.rig.wait(lambda: self.camera.state.n_turns >= len(expected), "controls to be set")
         self.loopback.read(2)
-        assert self.camera.turns() == expected
+        assert self.camera.control_writes() == expected
 
 
 def test_every_kind_of_value_arrives_with_modes_first_and_again_after_a_replug(rig):
@@ -94,14 +94,14 @@ def test_every_kind_of_value_arrives_with_modes_first_and_again_after_a_replug(r
         ("3a_lock", 0x80000001),
         ("brightness", -64),
     ]
-    assert bench.camera.turns() == expected
+    assert bench.camera.control_writes() == expected
     assert not rig.lines("control")
 
     bench.camera.unplug()
     rig.said("the camera is disconnected")
     bench.camera.plug()
     rig.wait(lambda: bench.camera.state.streams == 2, "the second stream")
-    assert bench.camera.turns() == expected
+    assert bench.camera.control_writes() == expected
 
 
 def test_no_bit_of_a_wide_value_is_lost(rig):
@@ -112,7 +112,7 @@ def test_no_bit_of_a_wide_value_is_lost(rig):
     for text, value in ("0x7ffffffffffffffdL", HIGHEST - 2), ("-9007199254740995L", -(2**53) - 3):
         start, _, rest = rig.config.read_text().partition("wide = ")
         rig.save(f"{start}wide = {text}{rest[rest.index(';'):]}")
-        rig.wait(lambda: bench.camera.knobs["wide"].value == value, f"wide to be {text}")
+        rig.wait(lambda: bench.camera.controls["wide"].value == value, f"wide to be {text}")
 
 
 def test_an_edit_sets_only_what_changed_while_the_camera_streams(rig):
@@ -134,7 +134,7 @@ def test_a_removed_control_returns_to_what_it_was(rig):
 
     bench.edit({**wanted, "brightness": 7}, [("brightness", 7)])
     bench.edit({"wide": 6}, [("brightness", -3), ("coarse", 0)])
-    bench.camera.knobs["brightness"].value = 20
+    bench.camera.controls["brightness"].value = 20
     bench.edit({"wide": 6, "brightness": 1}, [("brightness", 1)])
     bench.edit({"wide": 6}, [("brightness", 20)])
 
@@ -147,14 +147,14 @@ def test_a_removed_control_returns_to_what_it_was(rig):
 def test_a_control_that_is_removed_as_the_source_changes(rig, same_camera):
     bench = Bench(rig, {"brightness": 5, **MANUAL})
     camera = bench.camera if same_camera else rig.camera(numbered(1), controls=CONTROLS)
-    camera.knobs["brightness"].value = 5
+    camera.controls["brightness"].value = 5
     streams = camera.state.streams
 
     bench.source.update(device=camera.path, fps=15)
     bench.save({"wide": 7})
     rig.wait(lambda: camera.state.streams > streams, "the new stream")
     names = ("brightness", "exposure_time_absolute", "auto_exposure", "wide")
-    assert [camera.knobs[name].value for name in names] == [0 if same_camera else 5, 157, 3, 7]
+    assert [camera.controls[name].value for name in names] == [0 if same_camera else 5, 157, 3, 7]
 
 
 def test_an_inactive_value_is_named_and_set_once_its_mode_allows(rig):
@@ -167,7 +167,7 @@ def test_what_the_driver_does_not_take_is_a_warning(rig):
     bench = Bench(rig, {"coarse": 21, "horizontal_flip": True, "drifting": 1, "forced": 1})
     warning = rig.said("asked for coarse = 21, but the driver gives 16", "front")
     assert "the control drifting has no effect" in warning and "forced" not in warning
-    assert bench.camera.knobs["horizontal_flip"].value == 1
+    assert bench.camera.controls["horizontal_flip"].value == 1
 
     bench.save({"horizontal_flip": False})
     assert "coarse" not in rig.said("line 3: the control horizontal_flip cannot change while")
@@ -189,7 +189,7 @@ def test_a_mistake_at_the_start_is_a_warning_and_sets_nothing(rig):
     for index, (_, message) in enumerate(MISTAKES):
         assert f"line {index + 2}: " in rig.said(message, f"c{index}")
         rig.said("capturing", f"c{index}")
-        assert cameras[index].turns() == [("wide", 7)]
+        assert cameras[index].control_writes() == [("wide", 7)]
     rig.said("this camera has no controls; remove gain", "bare")
 
 
@@ -210,7 +210,7 @@ def test_an_edit_is_taken_on_trust_while_the_camera_is_away(rig):
 
     bench.camera.plug()
     rig.said('unknown control "sharpness"', "front")
-    assert bench.camera.turns() == [("brightness", 9)]
+    assert bench.camera.control_writes() == [("brightness", 9)]
 
 
 @pytest.mark.parametrize("call", ["S_FMT", "REQBUFS"])
@@ -221,12 +221,12 @@ def test_the_controls_of_a_camera_in_another_programs_hands_are_left_alone(rig, 
     rig.start()
 
     rig.said("the camera is busy")
-    assert camera.turns() == []
+    assert camera.control_writes() == []
 
 
 def test_a_camera_that_leaves_the_config_gets_its_earlier_controls(rig):
     webcam = rig.camera(numbered(1), controls=CONTROLS)
-    webcam.knobs["brightness"].value = 5
+    webcam.controls["brightness"].value = 5
     modes = numbered(1, 128, 48), numbered(1)
     sensor = rig.camera(*modes, driver="tegra-video", controls=nodes.IMX219)
     rig.add("stays", {"device": rig.camera(numbered(1)).path})
@@ -241,6 +241,6 @@ def test_a_camera_that_leaves_the_config_gets_its_earlier_controls(rig):
     rig.reload()
     rig.said("frames:", "webcam")
     rig.said("frames:", "csi")
-    assert [webcam.knobs[name].value for name in controls] == [5, 0, 157, 3]
-    assert (sensor.knobs["sensor_mode"].value, sensor.state.mode) == (0, 0)
+    assert [webcam.controls[name].value for name in controls] == [5, 0, 157, 3]
+    assert (sensor.controls["sensor_mode"].value, sensor.state.mode) == (0, 0)
     assert not rig.lines("warning")

@@ -33,7 +33,7 @@ def chain(level, inverted=False):
     return steps + ({"op": "invert"},) * inverted
 
 
-class Workout:
+class Endurance:
     def __init__(self, rig):
         self.rig = rig
         self.tuned = self.route("tuned")
@@ -125,12 +125,12 @@ class Workout:
 @pytest.fixture(scope="module")
 def usages(build, tmp_path_factory):
     with Rig(build, tmp_path_factory.mktemp("endurance")) as rig:
-        workout = Workout(rig)
+        endurance = Endurance(rig)
         rig.start()
-        found = workout.run(100, 20) if is_sanitized(build) else workout.run(1000, 200)
-        for _, loopback in [workout.tuned, *workout.replugged]:
+        found = endurance.run(100, 20) if is_sanitized(build) else endurance.run(1000, 200)
+        for _, loopback in [endurance.tuned, *endurance.replugged]:
             assert loopback.node.opens == 1
-        assert workout.tuned[0].state.streams == 1
+        assert endurance.tuned[0].state.streams == 1
     print(*found, sep="\n")
     return found
 

@@ -13,13 +13,13 @@ TARGET, TOLERANCE = 118, 0.13
 QUIET_FRAMES = 30
 # A sensor driver's rows and decibels, and a USB camera's 0.1 ms.
 STANDARD = {
-    "exposure": nodes.knob(0x980911, "Exposure", minimum=4, maximum=1700, default=1000),
-    "gain": nodes.knob(0x9E0903, "Analogue Gain", maximum=240),
+    "exposure": nodes.control(0x980911, "Exposure", minimum=4, maximum=1700, default=1000),
+    "gain": nodes.control(0x9E0903, "Analogue Gain", maximum=240),
 }
 USB = {
     "auto_exposure": nodes.WEBCAM["auto_exposure"],
     "exposure": nodes.WEBCAM["exposure_time_absolute"],
-    "gain": nodes.knob(0x980913, "Gain", minimum=64, maximum=1023, default=64),
+    "gain": nodes.control(0x980913, "Gain", minimum=64, maximum=1023, default=64),
 }
 
 
@@ -64,7 +64,7 @@ class Sensor:
         assert errors.min() > -TOLERANCE or errors.max() < TOLERANCE, errors
 
     def __getitem__(self, name):
-        return self.camera.knobs[name].applied
+        return self.camera.controls[name].applied
 
 
 @pytest.mark.parametrize("delay", [0, 4])
@@ -152,7 +152,7 @@ def test_it_says_when_it_cannot_work(rig):
     rig.start()
 
     rig.said("it is for raw and grey formats, not YUYV", "cooked")
-    assert cooked.turns() == []
+    assert cooked.control_writes() == []
     sensor.settle()
     sensor.camera.fail("S_EXT_CTRLS", errno.EIO)
     sensor.light_for(500)

@@ -39,13 +39,13 @@ def tegra_camera(rig, format, width, height, controls=nodes.TEGRA):
 )
 def test_a_jetson_is_asked_for_rows_of_64_bytes(rig, format, width, height, left_over, stride):
     camera, frame = tegra_camera(rig, format, width, height)
-    camera.knobs["preferred_stride"].value = left_over
+    camera.controls["preferred_stride"].value = left_over
     loopback = rig.route("csi", {"device": camera.path}, format)
     rig.start()
 
     rig.said(f"stride {stride},", "csi")
     assert loopback.read()[0].data == frame
-    assert camera.turns() == [("preferred_stride", stride)]
+    assert camera.control_writes() == [("preferred_stride", stride)]
     assert not rig.lines("stride is")
 
 
@@ -63,10 +63,10 @@ def test_a_stride_is_left_alone_where_it_suits_or_is_configured(rig):
 
     for name, camera in ("aligned", aligned), ("other", other):
         rig.said("capturing", name)
-        assert camera.turns() == []
+        assert camera.control_writes() == []
     for name, camera, stride in ("stride", by_stride, 1792), ("control", by_control, 2048):
         rig.said(f"stride {stride},", name)
-        assert camera.turns() == [("preferred_stride", stride)]
+        assert camera.control_writes() == [("preferred_stride", stride)]
     rig.said("the stride is 1696, but a Jetson captures only at multiples of 64", "old")
 
 

@@ -11,7 +11,7 @@ from daemon_rig import INVERT
 from jpegs import decode, encode, scene
 from nodes import Mode
 
-FILM = [encode(scene(seed=seed)) for seed in range(3)]
+CLIP_FRAMES = [encode(scene(seed=seed)) for seed in range(3)]
 # libjpeg interpolates chroma, and the chain repeats it.
 TOLERANCE = 10
 
@@ -60,17 +60,17 @@ def test_quirks_pass_and_damage_harms_no_other_frame(rig, name):
 
 
 def test_the_newest_valid_frame_wins_and_no_buffer_is_lost(rig):
-    camera, loopback = webcam(rig, FILM[0], bytes(2000), FILM[1][:-300], fps=500)
+    camera, loopback = webcam(rig, CLIP_FRAMES[0], bytes(2000), CLIP_FRAMES[1][:-300], fps=500)
     rig.start()
 
-    assert all(shows(written, FILM[0]) for written in loopback.read(100))
+    assert all(shows(written, CLIP_FRAMES[0]) for written in loopback.read(100))
     rig.stop()
     assert rig.counts("usb")["damaged"] >= 198
     assert camera.node.opens == 1
 
 
 def test_only_bad_frames_reopen_the_camera(rig):
-    camera, _ = webcam(rig, FILM[0], *[FILM[1][:-300]] * 200, fps=200)
+    camera, _ = webcam(rig, CLIP_FRAMES[0], *[CLIP_FRAMES[1][:-300]] * 200, fps=200)
     rig.entries[0]["source"]["timeout"] = 0.3
     rig.start()
 
@@ -81,7 +81,7 @@ def test_only_bad_frames_reopen_the_camera(rig):
 
 def test_a_change_of_sampling_costs_no_frame(rig):
     frames = [
-        FILM[0],
+        CLIP_FRAMES[0],
         jpegs.sampled(scene(seed=1), (0x21, 0x11, 0x11)),
         encode(scene(seed=2)[..., 0]),
         jpegs.sampled(scene(seed=3), (0x11, 0x11, 0x11)),
@@ -95,7 +95,7 @@ def test_a_change_of_sampling_costs_no_frame(rig):
 
 
 def test_an_unplugged_camera_comes_back_and_leaves_no_memory(rig):
-    camera, loopback = webcam(rig, FILM[0])
+    camera, loopback = webcam(rig, CLIP_FRAMES[0])
     rig.start_stand_in()
     loopback.read()
 
@@ -103,29 +103,34 @@ def test_an_unplugged_camera_comes_back_and_leaves_no_memory(rig):
     loopback.read_filler()
     camera.plug()
     rig.said("frames are flowing again")
-    assert shows(loopback.read()[0], FILM[0])
+    assert shows(loopback.read()[0], CLIP_FRAMES[0])
     rig.stop()
     rig.said("left behind: 0 allocations, 0 pins")
 
 
 def test_controls_change_while_frames_are_decoded(rig):
-    gain = nodes.knob(0x980913, "Gain", maximum=100)
-    camera, loopback = webcam(rig, FILM[0], controls={"gain": gain}, fps=200)
+    gain = nodes.control(0x980913, "Gain", maximum=100)
+    camera, loopback = webcam(rig, CLIP_FRAMES[0], controls={"gain": gain}, fps=200)
     rig.start()
     loopback.read()
 
     rig.entries[0]["source"]["controls"] = {"gain": 7}
     rig.reload()
-    rig.wait(lambda: camera.knobs["gain"].value == 7, "the gain")
-    assert shows(loopback.read()[0], FILM[0]) and len(rig.lines("capturing")) == 1
+    rig.wait(lambda: camera.controls["gain"].value == 7, "the gain")
+    assert shows(loopback.read()[0], CLIP_FRAMES[0]) and len(rig.lines("capturing")) == 1
 
 
 def test_a_file_plays_in_a_loop_without_its_bad_frames(rig):
     bad = [data for data, _ in jpegs.damages(encode(scene(seed=9))).values()]
-    film = FILM[0][:100] + FILM[0] + b"".join(data + FILM[1] for data in bad) + FILM[2]
-    (rig.folder / "film.mjpg").write_bytes(film)
-    source = {"file": "film.mjpg", "format": "MJPG", "fps": 100}
-    loopback = rig.route("film", source, "BGR3", INVERT)
+    clip = (
+        CLIP_FRAMES[0][:100]
+        + CLIP_FRAMES[0]
+        + b"".join(data + CLIP_FRAMES[1] for data in bad)
+        + CLIP_FRAMES[2]
+    )
+    (rig.folder / "clip.mjpg").write_bytes(clip)
+    source = {"file": "clip.mjpg", "format": "MJPG", "fps": 100}
+    loopback = rig.route("clip", source, "BGR3", INVERT)
     rig.start()
 
     seen = []
@@ -133,18 +138,20 @@ def test_a_file_plays_in_a_loop_without_its_bad_frames(rig):
     def has_looped():
         for written in loopback.read(10):
             picture = ~unpack(*written)
-            (index,) = (n for n in range(3) if difference(picture, decode(FILM[n])) <= TOLERANCE)
+            (index,) = (
+                n for n in range(3) if difference(picture, decode(CLIP_FRAMES[n])) <= TOLERANCE
+            )
             seen.append(index)
         return all(seen.count(index) >= 2 for index in range(3))
 
     rig.wait(has_looped, "two rounds")
-    assert "film.mjpg, MJPG 160x120, 100 fps" in rig.said("capturing")
+    assert "clip.mjpg, MJPG 160x120, 100 fps" in rig.said("capturing")
 
 
 def test_a_file_without_a_sound_frame_says_why(rig):
     files = {
         "empty": (b"", "it is empty"),
-        "cut": (FILM[0][:-300], "cut short"),
+        "cut": (CLIP_FRAMES[0][:-300], "cut short"),
         "small": (encode(scene(80, 60)), "is 80x60, but the size should be 160x120"),
     }
     for name, (data, _) in files.items():
@@ -162,8 +169,8 @@ def test_a_fifo_takes_frames_in_any_pieces_from_one_writer_after_another(rig):
     rig.start()
     rig.said("capturing")
 
-    for jpeg, piece in zip(FILM, (1, 1000, 100000)):
-        data = FILM[0][:-300] + jpeg + bytes(7)
+    for jpeg, piece in zip(CLIP_FRAMES, (1, 1000, 100000)):
+        data = CLIP_FRAMES[0][:-300] + jpeg + bytes(7)
         loopback.record(1)
         with open(rig.folder / "pipe", "wb", buffering=0) as pipe:
             for at in range(0, len(data), piece):
@@ -183,8 +190,8 @@ def test_no_cut_in_a_header_takes_the_next_frame_with_it(rig, name):
     rig.start()
     rig.said("capturing")
 
-    film = b"".join(jpeg[:cut] + jpeg for cut in cuts)
-    (rig.folder / "pipe").write_bytes(film + encode(scene(64, 48)))
+    clip = b"".join(jpeg[:cut] + jpeg for cut in cuts)
+    (rig.folder / "pipe").write_bytes(clip + encode(scene(64, 48)))
     rig.wait(lambda: loopback.state.width == 64, "the last frame, which has another size")
     rig.stop()
     counts = rig.counts("pipe")
@@ -200,8 +207,8 @@ def test_no_cut_in_an_application_segment_takes_the_next_frame_with_it(rig):
     rig.start()
     rig.said("capturing")
 
-    film = b"".join(jpegs.SOI + exif[:cut] + FILM[0] for cut in cuts)
-    (rig.folder / "pipe").write_bytes(film + encode(scene(64, 48)))
+    clip = b"".join(jpegs.SOI + exif[:cut] + CLIP_FRAMES[0] for cut in cuts)
+    (rig.folder / "pipe").write_bytes(clip + encode(scene(64, 48)))
     rig.wait(lambda: loopback.state.width == 64, "the last frame, which has another size")
     rig.stop()
     counts = rig.counts("pipe")

@@ -84,7 +84,7 @@ def test_a_reader_of_an_absent_camera_sees_no_signal_and_then_frames(rig):
     rig.wait(lambda: max(front.loopback.read_filler().data) > BACKDROP, "the lettering")
     front.camera.plug()
     assert front.step() == Result(100)
-    assert front.camera.knobs["brightness"].value == 9
+    assert front.camera.controls["brightness"].value == 9
 
 
 def test_a_chain_that_does_not_suit_a_resting_camera_is_refused(rig):
@@ -105,10 +105,10 @@ def test_a_control_that_is_removed_during_a_rest_returns_to_its_default(rig):
     front.entry["source"]["controls"] = {"brightness": 9}
     rig.start()
     await_rest(rig, front)
-    assert front.camera.knobs["brightness"].value == 9
+    assert front.camera.controls["brightness"].value == 9
 
     del front.entry["source"]["controls"]
     rig.reload()
     front.loopback.start_reader()
     front.step()
-    assert front.camera.knobs["brightness"].value == 0
+    assert front.camera.controls["brightness"].value == 0

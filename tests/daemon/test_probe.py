@@ -77,11 +77,11 @@ def test_formats_sizes_and_rates(rig, probe):
 
 
 def test_controls_can_be_pasted_into_a_config(rig, probe):
-    sensor = nodes.knob(0x9A2003, "Temperature", flags=nodes.READ_ONLY)
-    pan = nodes.knob(0x9A0904, "Pan, Relative", flags=nodes.WRITE_ONLY)
+    sensor = nodes.control(0x9A2003, "Temperature", flags=nodes.READ_ONLY)
+    pan = nodes.control(0x9A0904, "Pan, Relative", flags=nodes.WRITE_ONLY)
     controls = {**nodes.WEBCAM, **nodes.TEGRA, "sensor": sensor, "pan": pan}
     camera = rig.camera(numbered(1), controls=controls, driver="tegra-video")
-    camera.knobs["brightness"].value = -7
+    camera.controls["brightness"].value = -7
     listed = probe(camera).split("as they are now:\n")[1].split("\n\n")[0]
 
     for line in (
@@ -104,7 +104,7 @@ def test_controls_can_be_pasted_into_a_config(rig, probe):
         lambda: len({turn.id for turn in camera.state.turns if turn.id}) == 8,
         "every active control to be set",
     )
-    assert camera.knobs["brightness"].value == -7
+    assert camera.controls["brightness"].value == -7
 
 
 def test_the_suggested_config_runs(rig, probe):
@@ -209,5 +209,5 @@ def test_devices_in_use_are_not_disturbed(rig, probe):
     assert "state: in use" in report
     assert re.search(rf"open in: .*camchain \(process {rig.process.pid}\)", report)
     loopback.read(2)
-    assert (camera.state.streams, camera.turns()) == (1, [])
+    assert (camera.state.streams, camera.control_writes()) == (1, [])
     assert not rig.lines("keep trying")

@@ -65,14 +65,14 @@ def test_a_picture_and_raw_frames_in_a_loop(rig):
     cv2.imwrite(str(rig.folder / "still.png"), still)
     picture = rig.route("picture", {"file": "still.png"}, "BGR3", INVERT)
 
-    film = [photo(name) for name in ("astronaut", "coffee", "camera")]
-    (rig.folder / "film.raw").write_bytes(b"".join(padded(x, 500) for x in film) + b"rest")
+    clip = [photo(name) for name in ("astronaut", "coffee", "camera")]
+    (rig.folder / "clip.raw").write_bytes(b"".join(padded(x, 500) for x in clip) + b"rest")
     layout = {"format": "BGR3", "width": 160, "height": 120, "stride": 500}
-    raw = rig.route("raw", {"file": "film.raw", "fps": 8, **layout}, "BGR3", INVERT)
+    raw = rig.route("raw", {"file": "clip.raw", "fps": 8, **layout}, "BGR3", INVERT)
     rig.start()
 
     assert_shows(picture, ~still)
-    numbers = {(~frame).tobytes(): number for number, frame in enumerate(film)}
+    numbers = {(~frame).tobytes(): number for number, frame in enumerate(clip)}
 
     def plays_a_round_in_order():
         """Not every round: a loaded machine skips frames."""
@@ -109,8 +109,8 @@ def test_fifo_writers_come_and_go(rig):
     os.mkfifo(fifo)
     layout = {"format": "BGR3", "width": 320, "height": 240, "stride": 1000}
     loopback = rig.route("pipe", {"file": fifo, **layout}, "BGR3", INVERT)
-    film = [photo(name, 320, 240) for name in ("astronaut", "coffee", "camera")]
-    first, second, third = (padded(frame, 1000) for frame in film)
+    clip = [photo(name, 320, 240) for name in ("astronaut", "coffee", "camera")]
+    first, second, third = (padded(frame, 1000) for frame in clip)
     loopback.record(3)
     rig.start()
     rig.said("capturing", "pipe")
@@ -118,7 +118,7 @@ def test_fifo_writers_come_and_go(rig):
     fifo.write_bytes(first + second + third[:12345])
     rig.said("dropped a short or damaged frame", "pipe")
     fifo.write_bytes(third)
-    for written, frame in zip(loopback.recorded(), film):
+    for written, frame in zip(loopback.recorded(), clip):
         assert difference(unpack(*written), ~frame) == 0
     rig.assert_idle()
     rig.stop()

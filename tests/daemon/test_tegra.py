@@ -202,7 +202,7 @@ def test_the_mode_of_a_busy_camera_is_left_alone(rig):
     rig.start()
 
     rig.said("the camera is busy")
-    assert (camera.turns(), camera.state.sensor_mode) == ([], 0)
+    assert (camera.control_writes(), camera.state.sensor_mode) == ([], 0)
 
 
 def test_controls_are_set_within_the_ranges_of_the_new_mode(rig):
@@ -212,7 +212,10 @@ def test_controls_are_set_within_the_ranges_of_the_new_mode(rig):
     rig.start()
 
     assert ", 60 fps," in rig.said("capturing")
-    assert (camera.knobs["gain"].applied, camera.knobs["frame_rate"].applied) == (250, 60_000_000)
+    assert (camera.controls["gain"].applied, camera.controls["frame_rate"].applied) == (
+        250,
+        60_000_000,
+    )
     assert not rig.lines("warning")
 
 
@@ -227,27 +230,27 @@ def test_the_advertised_maximum_reaches_the_sensor(rig, lacks_marker, advertised
     rig.start()
 
     rig.said("capturing")
-    assert tuple(camera.knobs[name].applied for name in controls) == expected
+    assert tuple(camera.controls[name].applied for name in controls) == expected
     assert not rig.lines("warning")
 
 
 def test_a_value_that_the_control_holds_already_reaches_the_sensor(rig):
     camera = sensor(rig, numbered(1))
-    camera.knobs["exposure"].value = 9000
+    camera.controls["exposure"].value = 9000
     entry = rig.add("csi", {"device": camera.path})
     rig.start()
 
     rig.said("capturing")
-    assert camera.knobs["exposure"].applied == 2495
+    assert camera.controls["exposure"].applied == 2495
     entry["source"]["controls"] = {"exposure": 9000}
     rig.reload()
-    rig.wait(lambda: camera.knobs["exposure"].applied == 9000, "the exposure")
+    rig.wait(lambda: camera.controls["exposure"].applied == 9000, "the exposure")
     assert camera.state.streams == 1
 
 
 def test_what_argus_leaves_behind_is_undone_without_libv4l2(rig):
     camera = sensor(rig, numbered(1, 256, 96), numbered(1, 128, 48), numbered(1))
-    camera.knobs["bypass_mode"].value, camera.knobs["sensor_mode"].value = 1, 2
+    camera.controls["bypass_mode"].value, camera.controls["sensor_mode"].value = 1, 2
     loopback = rig.route("csi", {"device": camera.path, "width": 128, "height": 50}, "GREY")
     usb = rig.camera(numbered(1))
     rig.route("usb", {"device": usb.path}, "GREY")
@@ -261,7 +264,7 @@ def test_what_argus_leaves_behind_is_undone_without_libv4l2(rig):
 
 @pytest.mark.parametrize("unit", [1_000_000, 1])
 def test_the_rate_is_set_through_the_private_control(rig, unit):
-    rate = nodes.knob(
+    rate = nodes.control(
         0x9A200B, "Frame Rate", nodes.INTEGER64, 30 * unit, 30 * unit, minimum=2 * unit
     )
     cases = {
@@ -273,13 +276,13 @@ def test_the_rate_is_set_through_the_private_control(rig, unit):
     cameras = {}
     for name, (settings, _) in cases.items():
         cameras[name] = sensor(rig, numbered(1), controls={**nodes.IMX219, "frame_rate": rate})
-        cameras[name].knobs["frame_rate"].value = 15 * unit
+        cameras[name].controls["frame_rate"].value = 15 * unit
         rig.add(name, {"device": cameras[name].path, **settings})
     rig.start()
 
     for name, (_, fps) in cases.items():
         assert f", {fps} fps," in rig.said("capturing", name)
-        assert cameras[name].knobs["frame_rate"].applied == fps * unit
+        assert cameras[name].controls["frame_rate"].applied == fps * unit
     (warning,) = rig.lines("warning")
     assert "asked for 60 fps, but the driver gives 30" in warning
 
@@ -292,6 +295,6 @@ def test_configured_controls_outlast_the_start_of_each_stream(rig):
 
     for fps in 30, 20:
         rig.said(f", {fps} fps,")
-        assert {name: camera.knobs[name].applied for name in controls} == controls
+        assert {name: camera.controls[name].applied for name in controls} == controls
         entry["source"]["fps"] = 20
         rig.reload()

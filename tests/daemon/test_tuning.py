@@ -225,7 +225,7 @@ def test_controls_change_on_the_running_camera(rig):
         front.entry["source"]["controls"] = controls
         rig.reload()
         front.step()
-        assert front.camera.turns() == [("brightness", value)]
+        assert front.camera.control_writes() == [("brightness", value)]
     front.assert_undisturbed()
 
 

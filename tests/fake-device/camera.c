@@ -190,7 +190,7 @@ static int control_locked(Camera *camera, uint32_t request, void *argument)
                    ? sensor_start(camera)
                    : -EINVAL;
     default:
-        return knobs_ioctl(camera->state, request, argument);
+        return controls_ioctl(camera->state, request, argument);
     }
 }
 

@@ -1,4 +1,4 @@
-/* The fake camera: camera.c answers the ioctls, with catalogue.c, format.c, knobs.c and
+/* The fake camera: camera.c answers the ioctls, with catalogue.c, format.c, controls.c and
  * signal.c, and sensor.c fills the buffers, with light.c. */
 #pragma once
 
@@ -36,8 +36,8 @@ typedef struct Camera {
     int pool; /* the memory of MMAP buffers */
     uint32_t memory, n_buffers;
 
-    const uint8_t *film;
-    size_t film_size;
+    const uint8_t *clip;
+    size_t clip_size;
     pthread_t sensor;
     double factors[MAX_DELAY]; /* of the light model, a ring by frame */
 
@@ -76,18 +76,18 @@ void tegra_adjust_mode(CameraState *state, Mode *mode);
 uint32_t tegra_try_format(CameraState *state, const struct v4l2_pix_format *wanted,
                           uint32_t nearest);
 void tegra_load_ranges(CameraState *state);
-int64_t tegra_advertised_maximum(const CameraState *state, const Knob *knob);
-bool tegra_is_marker(const CameraState *state, const Knob *knob, int64_t value);
+int64_t tegra_advertised_maximum(const CameraState *state, const FakeControl *control);
+bool tegra_is_marker(const CameraState *state, const FakeControl *control, int64_t value);
 void tegra_load_mode(CameraState *state);
 bool tegra_withholds_frames(CameraState *state);
 
 /* These answer the ENUM_* ioctls and those for controls, and give -ENOTTY for any other. */
 int catalogue_ioctl(const CameraState *state, uint32_t request, void *argument);
-int knobs_ioctl(CameraState *state, uint32_t request, void *argument);
+int controls_ioctl(CameraState *state, uint32_t request, void *argument);
 
 /* NULL and 0 where the camera has no such control. */
-Knob *find_knob(CameraState *state, uint32_t id);
-int64_t knob_value(CameraState *state, uint32_t id);
+FakeControl *find_control(CameraState *state, uint32_t id);
+int64_t control_value(CameraState *state, uint32_t id);
 
 /* Both need the lock. */
 Buffer *oldest_buffer(Camera *camera, BufferState state);

@@ -3,15 +3,16 @@
 
 #include "camera.h"
 
-static double applied(const Knob *knob)
+static double applied(const FakeControl *control)
 {
-    return (double)__atomic_load_n(&knob->applied, __ATOMIC_SEQ_CST);
+    return (double)__atomic_load_n(&control->applied, __ATOMIC_SEQ_CST);
 }
 
 static double present_factor(CameraState *state)
 {
     const Light *light = &state->light;
-    const Knob *exposure = find_knob(state, light->exposure), *gain = find_knob(state, light->gain);
+    const FakeControl *exposure = find_control(state, light->exposure),
+                      *gain = find_control(state, light->gain);
     double factor = 1, row_time = MAX(light->row_time, 1);
 
     if (exposure)

@@ -10,9 +10,9 @@
 #define MAX_FAULTS 8
 #define MAX_RATES 4
 #define MAX_RANGES 3
-#define MAX_KNOBS 24
+#define MAX_CONTROLS 24
 #define MAX_ENTRIES 4
-#define MAX_TURNS 256
+#define MAX_CONTROL_WRITES 256
 #define MAX_DELAY 16
 
 /* Stand-ins for a request number in a Fault. */
@@ -48,7 +48,7 @@ typedef struct Mode {
 } Mode;
 
 /* A control. */
-typedef struct Knob {
+typedef struct FakeControl {
     uint32_t id, type;
     uint32_t flags;  /* GRABBED holds only while the camera streams */
     uint32_t master; /* the id of a control that leaves this one active only at `manual` */
@@ -58,12 +58,12 @@ typedef struct Knob {
     int64_t grain;   /* the hardware rounds down to a multiple of this, unannounced */
     char title[32];
     char entries[MAX_ENTRIES][32]; /* of a menu, which has a gap where one is empty */
-} Knob;
+} FakeControl;
 
 /* A control that has been set. */
-typedef struct Turn {
+typedef struct ControlWrite {
     int64_t id, value;
-} Turn;
+} ControlWrite;
 
 typedef enum Timestamps {
     TIMESTAMPS_TRUE,
@@ -106,9 +106,9 @@ typedef struct CameraState {
     int32_t signal;        /* the mode that its signal has, or -1 for none */
     int32_t signal_events; /* that are still to be dequeued */
 
-    Knob knobs[MAX_KNOBS]; /* by rising id; one without an id ends them */
-    Turn turns[MAX_TURNS]; /* a ring */
-    uint32_t n_turns;
+    FakeControl controls[MAX_CONTROLS];              /* by rising id; one without an id ends them */
+    ControlWrite control_writes[MAX_CONTROL_WRITES]; /* a ring */
+    uint32_t n_control_writes;
 
     /* Each counts down as frames are captured. */
     int32_t frames_left; /* -1 for no end */

@@ -64,7 +64,7 @@ class ModeState(ctypes.Structure):
     ]
 
 
-class Knob(ctypes.Structure):
+class FakeControl(ctypes.Structure):
     _fields_ = [
         *fields(c_uint32, "id type flags master"),
         *fields(c_int64, "manual minimum maximum step default value applied grain"),
@@ -73,7 +73,7 @@ class Knob(ctypes.Structure):
     ]
 
 
-class Turn(ctypes.Structure):
+class ControlWrite(ctypes.Structure):
     _fields_ = fields(c_int64, "id value")
 
 
@@ -94,9 +94,9 @@ class CameraState(ctypes.Structure):
         ("light", Light),
         *fields(c_uint32, "lacks_marker ignores_sensor_mode sensor_mode has_timings"),
         *fields(c_int32, "signal signal_events"),
-        ("knobs", Knob * 24),
-        ("turns", Turn * 256),
-        ("n_turns", c_uint32),
+        ("controls", FakeControl * 24),
+        ("control_writes", ControlWrite * 256),
+        ("n_control_writes", c_uint32),
         *fields(c_int32, "frames_left empty_frames short_frames flagged_frames"),
         *fields(c_uint32, "memory stride"),
         *fields(c_int32, "mappings captured streaming streams"),
@@ -147,9 +147,9 @@ def assign(state, values):
         setattr(state, name, value)
 
 
-def knob(id, title, type=INTEGER, maximum=1, default=0, entries=(), **more):
+def control(id, title, type=INTEGER, maximum=1, default=0, entries=(), **more):
     """A control. `entries` make a menu, with a gap for each empty one."""
-    made = Knob(id, MENU if entries else type, title=title.encode(), step=1, default=default)
+    made = FakeControl(id, MENU if entries else type, title=title.encode(), step=1, default=default)
     assign(made, dict(maximum=len(entries) - 1 if entries else maximum, value=default, **more))
     for slot, entry in zip(made.entries, entries):
         slot.value = entry.encode()
@@ -160,12 +160,12 @@ EXPOSURE_MODES = ("", "Manual Mode", "", "Aperture Priority Mode")
 
 # Controls by the names that a config gives them.
 WEBCAM = {
-    "brightness": knob(0x980900, "Brightness", minimum=-64, maximum=64),
-    "white_balance_automatic": knob(0x98090C, "White Balance, Automatic", BOOLEAN, default=1),
-    "power_line_frequency": knob(
+    "brightness": control(0x980900, "Brightness", minimum=-64, maximum=64),
+    "white_balance_automatic": control(0x98090C, "White Balance, Automatic", BOOLEAN, default=1),
+    "power_line_frequency": control(
         0x980918, "Power Line Frequency", entries=("Disabled", "50 Hz", "60 Hz"), default=1
     ),
-    "white_balance_temperature": knob(
+    "white_balance_temperature": control(
         0x98091A,
         "White Balance Temperature",
         minimum=2800,
@@ -174,8 +174,8 @@ WEBCAM = {
         default=4600,
         master=0x98090C,
     ),
-    "auto_exposure": knob(0x9A0901, "Auto Exposure", entries=EXPOSURE_MODES, default=3),
-    "exposure_time_absolute": knob(
+    "auto_exposure": control(0x9A0901, "Auto Exposure", entries=EXPOSURE_MODES, default=3),
+    "exposure_time_absolute": control(
         0x9A0902,
         "Exposure Time, Absolute",
         minimum=1,
@@ -187,17 +187,17 @@ WEBCAM = {
 }
 # With the sensor's true maxima. For gain and exposure, the driver advertises one more.
 TEGRA = {
-    "sensor_mode": knob(0x9A2008, "Sensor Mode", INTEGER64, maximum=5),
-    "exposure": knob(0x9A200A, "Exposure", INTEGER64, minimum=13, maximum=683709, default=2495),
-    "preferred_stride": knob(0x9A206E, "Preferred Stride", maximum=65535),
+    "sensor_mode": control(0x9A2008, "Sensor Mode", INTEGER64, maximum=5),
+    "exposure": control(0x9A200A, "Exposure", INTEGER64, minimum=13, maximum=683709, default=2495),
+    "preferred_stride": control(0x9A206E, "Preferred Stride", maximum=65535),
 }
 IMX219 = {
     **TEGRA,
-    "gain": knob(0x9A2009, "Gain", INTEGER64, minimum=16, maximum=170, default=16),
-    "frame_rate": knob(
+    "gain": control(0x9A2009, "Gain", INTEGER64, minimum=16, maximum=170, default=16),
+    "frame_rate": control(
         0x9A200B, "Frame Rate", INTEGER64, minimum=2_000_000, maximum=30_000_000, default=30_000_000
     ),
-    "bypass_mode": knob(0x9A2064, "Bypass Mode", entries=("0", "1")),
+    "bypass_mode": control(0x9A2064, "Bypass Mode", entries=("0", "1")),
 }
 
 
@@ -212,7 +212,7 @@ def fourcc(name):
     return int.from_bytes(name.ljust(4).encode(), "little")
 
 
-def film(mode):
+def clip(mode):
     frames = map(bytes, mode.frames)
     if mode.format in ("MJPG", "JPEG"):
         frames = (struct.pack("=I", len(frame)) + frame for frame in frames)
@@ -278,7 +278,7 @@ class Camera(Device):
         super().__init__(path, wait)
         self.state = self.node.camera
         self.state.driver = driver.encode()
-        self.knobs = {}
+        self.controls = {}
         self.usual_ranges = {
             name: (made.minimum, made.maximum, made.default)
             for name, made in (controls or {}).items()
@@ -287,8 +287,8 @@ class Camera(Device):
         for index, (name, made) in enumerate(
             sorted((controls or {}).items(), key=lambda item: item[1].id)
         ):
-            self.state.knobs[index] = made
-            self.knobs[name] = self.state.knobs[index]
+            self.state.controls[index] = made
+            self.controls[name] = self.state.controls[index]
         defaults = dict(device_caps=CAPTURE | STREAMING, colorspace=SRGB, fps=30, frames_left=-1)
         assign(self.state, {**defaults, **state})
         self.offer(*modes)
@@ -296,21 +296,21 @@ class Camera(Device):
 
     def plug(self):
         """Without power, a camera forgets its controls."""
-        for control in self.knobs.values():
+        for control in self.controls.values():
             control.value = control.applied = control.default
         super().plug()
 
-    def turns(self):
+    def control_writes(self):
         """The controls that were set since the last call, in order, as (name, value)."""
-        names = {control.id: name for name, control in self.knobs.items()}
-        count, self.state.n_turns = self.state.n_turns, 0
-        assert count <= len(self.state.turns), "more controls were set than are recorded"
-        return [(names[turn.id], turn.value) for turn in self.state.turns[:count]]
+        names = {control.id: name for name, control in self.controls.items()}
+        count, self.state.n_control_writes = self.state.n_control_writes, 0
+        assert count <= len(self.state.control_writes), "more controls were set than are recorded"
+        return [(names[write.id], write.value) for write in self.state.control_writes[:count]]
 
     def offer(self, *modes):
         """Replaces the modes, while nothing streams. The first is current, and the fallback."""
         for index, mode in enumerate(modes):
-            self.beside(index).write_bytes(film(mode))
+            self.beside(index).write_bytes(clip(mode))
             ranges = {**self.usual_ranges, **mode.ranges}
             self.state.modes[index] = ModeState(
                 fourcc(mode.format),
@@ -321,11 +321,11 @@ class Camera(Device):
                 mode.chroma_stride,
                 mode.rates,
                 mode.field,
-                tuple(Range(self.knobs[name].id, *limits) for name, limits in ranges.items()),
+                tuple(Range(self.controls[name].id, *limits) for name, limits in ranges.items()),
             )
         self.state.n_modes, self.state.mode, self.state.sensor_mode = len(modes), 0, 0
         for name, limits in modes[0].ranges.items() if modes else ():
-            assign(self.knobs[name], dict(zip(("minimum", "maximum", "default"), limits)))
+            assign(self.controls[name], dict(zip(("minimum", "maximum", "default"), limits)))
 
     def change_signal(self, mode):
         """For a camera made with has_timings=True. -1 is no signal."""

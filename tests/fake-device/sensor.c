@@ -51,13 +51,13 @@ static uint32_t play_jpeg(const Camera *camera, uint8_t *buffer)
     uint32_t length;
 
     for (int32_t left = camera->state->captured;; left--) {
-        memcpy(&length, camera->film + position, sizeof(length));
+        memcpy(&length, camera->clip + position, sizeof(length));
         if (left == 0)
             break;
-        position = (position + sizeof(length) + length) % camera->film_size;
+        position = (position + sizeof(length) + length) % camera->clip_size;
     }
     length = MIN(length, camera->sizes[0] - camera->state->data_offset);
-    memcpy(buffer, camera->film + position + sizeof(length), length);
+    memcpy(buffer, camera->clip + position + sizeof(length), length);
     return length;
 }
 
@@ -72,11 +72,11 @@ static void play(Camera *camera, Buffer *buffer)
     }
 
     size_t size = tight_size(&camera->mode);
-    size_t index = (size_t)camera->state->captured % (camera->film_size / size);
+    size_t index = (size_t)camera->state->captured % (camera->clip_size / size);
 
     for (uint32_t i = 1; i < camera->n_parts; i++)
         parts[i] = buffer->data[i] + offset;
-    lay_out(&camera->mode, camera->film + index * size, parts);
+    lay_out(&camera->mode, camera->clip + index * size, parts);
     shine(camera, parts[0]);
 }
 
@@ -159,7 +159,7 @@ static void *run_sensor(void *argument)
     return NULL;
 }
 
-static int load_film(Camera *camera)
+static int load_clip(Camera *camera)
 {
     char path[PATH_MAX + 16];
 
@@ -171,9 +171,9 @@ static int load_film(Camera *camera)
         return -ENODATA;
     }
 
-    camera->film_size = (size_t)size;
-    camera->film = mmap(NULL, camera->film_size, PROT_READ, MAP_PRIVATE, fd, 0);
-    return camera->film == MAP_FAILED ? -errno : 0;
+    camera->clip_size = (size_t)size;
+    camera->clip = mmap(NULL, camera->clip_size, PROT_READ, MAP_PRIVATE, fd, 0);
+    return camera->clip == MAP_FAILED ? -errno : 0;
 }
 
 int sensor_start(Camera *camera)
@@ -181,7 +181,7 @@ int sensor_start(Camera *camera)
     if (camera->streaming)
         return 0;
 
-    int r = load_film(camera);
+    int r = load_clip(camera);
     if (r < 0)
         return r;
 
@@ -192,7 +192,7 @@ int sensor_start(Camera *camera)
     r = -pthread_create(&camera->sensor, NULL, run_sensor, camera);
     if (r < 0) {
         camera->streaming = false;
-        munmap((void *)camera->film, camera->film_size);
+        munmap((void *)camera->clip, camera->clip_size);
         return r;
     }
     count(&camera->state->streams, 1);
@@ -212,7 +212,7 @@ void sensor_stop(Camera *camera)
 
         pthread_join(camera->sensor, NULL);
         __atomic_store_n(&camera->state->streaming, false, __ATOMIC_SEQ_CST);
-        munmap((void *)camera->film, camera->film_size);
+        munmap((void *)camera->clip, camera->clip_size);
         recv(camera->handle.fd, rings, sizeof(rings), MSG_DONTWAIT);
     }
     for (uint32_t i = 0; i < camera->n_buffers; i++)

@@ -23,7 +23,7 @@ void tegra_adjust_mode(CameraState *state, Mode *mode)
     if (!is_tegra(state))
         return;
 
-    mode->stride = (uint32_t)knob_value(state, PREFERRED_STRIDE) ?: mode->stride;
+    mode->stride = (uint32_t)control_value(state, PREFERRED_STRIDE) ?: mode->stride;
     mode->real_stride = ROUND_UP(mode->stride, 64);
 }
 
@@ -32,10 +32,10 @@ void tegra_adjust_mode(CameraState *state, Mode *mode)
 uint32_t tegra_try_format(CameraState *state, const struct v4l2_pix_format *wanted,
                           uint32_t nearest)
 {
-    int64_t chosen = knob_value(state, SENSOR_MODE);
+    int64_t chosen = control_value(state, SENSOR_MODE);
 
     state->sensor_mode = nearest;
-    if (!is_tegra(state) || state->ignores_sensor_mode || !find_knob(state, SENSOR_MODE) ||
+    if (!is_tegra(state) || state->ignores_sensor_mode || !find_control(state, SENSOR_MODE) ||
         chosen >= state->n_modes)
         return nearest;
 
@@ -50,33 +50,35 @@ void tegra_load_ranges(CameraState *state)
     const Range *ranges = state->modes[state->sensor_mode].ranges;
 
     for (const Range *range = ranges; range < ranges + MAX_RANGES && range->id; range++) {
-        Knob *knob = find_knob(state, (uint32_t)range->id);
+        FakeControl *control = find_control(state, (uint32_t)range->id);
 
-        knob->minimum = range->minimum;
-        knob->maximum = range->maximum;
-        knob->default_value = range->default_value;
-        knob->value = CLAMP(knob->value, knob->minimum, tegra_advertised_maximum(state, knob));
+        control->minimum = range->minimum;
+        control->maximum = range->maximum;
+        control->default_value = range->default_value;
+        control->value =
+            CLAMP(control->value, control->minimum, tegra_advertised_maximum(state, control));
     }
 }
 
-static bool has_marker(const CameraState *state, const Knob *knob)
+static bool has_marker(const CameraState *state, const FakeControl *control)
 {
-    return is_tegra(state) && !state->lacks_marker && (knob->id == GAIN || knob->id == EXPOSURE);
+    return is_tegra(state) && !state->lacks_marker &&
+           (control->id == GAIN || control->id == EXPOSURE);
 }
 
-int64_t tegra_advertised_maximum(const CameraState *state, const Knob *knob)
+int64_t tegra_advertised_maximum(const CameraState *state, const FakeControl *control)
 {
-    return knob->maximum + has_marker(state, knob);
+    return control->maximum + has_marker(state, control);
 }
 
 /* The control takes this value, and the sensor is not told. It is mode 0's in every mode. */
-bool tegra_is_marker(const CameraState *state, const Knob *knob, int64_t value)
+bool tegra_is_marker(const CameraState *state, const FakeControl *control, int64_t value)
 {
     const Range *ranges = state->modes[0].ranges;
 
     for (const Range *range = ranges; range < ranges + MAX_RANGES; range++)
-        if (range->id == knob->id)
-            return has_marker(state, knob) && value == range->maximum + 1;
+        if (range->id == control->id)
+            return has_marker(state, control) && value == range->maximum + 1;
     return false;
 }
 
@@ -85,15 +87,16 @@ void tegra_load_mode(CameraState *state)
 {
     tegra_load_ranges(state);
     for (uint32_t id = GAIN; is_tegra(state) && id <= FRAME_RATE; id++) {
-        Knob *knob = find_knob(state, id);
+        FakeControl *control = find_control(state, id);
 
-        if (knob)
-            knob->applied = knob->default_value;
+        if (control)
+            control->applied = control->default_value;
     }
 }
 
 /* Frames go to the ISP, or have another size than the buffers. */
 bool tegra_withholds_frames(CameraState *state)
 {
-    return is_tegra(state) && (knob_value(state, BYPASS_MODE) || state->sensor_mode != state->mode);
+    return is_tegra(state) &&
+           (control_value(state, BYPASS_MODE) || state->sensor_mode != state->mode);
 }

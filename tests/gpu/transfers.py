@@ -80,7 +80,7 @@ class Scene(Site):
         return {"device": self.feeders[name].path, "timeout": "never"}
 
     def capture(self):
-        """One frame of each camera, the mono one first. Returns its place in the film."""
+        """One frame of each camera, the mono one first. Returns its place in the clip."""
         self.output.record(1)
         self.n_captured += 1
         for name, camera in self.feeders.items():
@@ -102,7 +102,7 @@ class Scene(Site):
         )
 
     def play(self, backend, counter):
-        """Returns the loopback's bytes and the traffic, each by the frame's place in the film."""
+        """Returns the loopback's bytes and the traffic, each by the frame's place in the clip."""
         self.start(backend=backend, **counter.variables)
         self.wait(lambda: self.is_warm() and self.is_warm(), "the right picture")
 
@@ -133,8 +133,8 @@ class Tiled(Scene):
 
     def picture(self, number):
         mono, colour = (
-            cv2.GaussianBlur(film[number], (5, 5), 0, borderType=cv2.BORDER_REPLICATE)
-            for film in (self.mono, self.colour)
+            cv2.GaussianBlur(clip[number], (5, 5), 0, borderType=cv2.BORDER_REPLICATE)
+            for clip in (self.mono, self.colour)
         )
         mask = cv2.threshold(mono, 127, 255, cv2.THRESH_BINARY)[1]
         return np.hstack([255 - colour, cv2.cvtColor(mask, cv2.COLOR_GRAY2BGR)])

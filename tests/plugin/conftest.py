@@ -10,9 +10,9 @@ pytest.register_assert_rewrite("plugin_rig")
 
 
 @pytest.fixture
-def theatre(build, tmp_path):
-    """A daemon for the puppets, not yet started, which must end cleanly."""
-    from plugin_rig import Theatre
+def plugin_site(build, tmp_path):
+    """A daemon for the mocks, not yet started, which must end cleanly."""
+    from plugin_rig import PluginSite
 
-    with Theatre(build, tmp_path) as made:
+    with PluginSite(build, tmp_path) as made:
         yield made

@@ -47,7 +47,7 @@ def compile_library(path, text):
     return path
 
 
-class Theatre(Site):
+class PluginSite(Site):
     def __init__(self, build, folder):
         super().__init__(build, folder)
         self.step, self.source = (build / f"tests/plugin/{name}.so" for name in ("step", "source"))
@@ -58,7 +58,7 @@ class Theatre(Site):
             pytest.skip("built without the CUDA toolkit")
 
     def variables(self, backend):
-        variables = {"PUPPET_FOLDER": str(self.folder)}
+        variables = {"MOCK_FOLDER": str(self.folder)}
         if backend == "cuda":
             self.need_cuda()
         if backend == "cuda" and EMULATED:

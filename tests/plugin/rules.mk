@@ -1,7 +1,7 @@
-PUPPETS := $(BUILD)/tests/plugin/step.so $(if $(filter yes,$(CUDA)),$(BUILD)/tests/plugin/source.so)
-TEST_PROGRAMS += $(PUPPETS)
+MOCKS := $(BUILD)/tests/plugin/step.so $(if $(filter yes,$(CUDA)),$(BUILD)/tests/plugin/source.so)
+TEST_PROGRAMS += $(MOCKS)
 
-$(BUILD)/tests/plugin/%.so: tests/plugin/%.c daemon/media/format.c tests/plugin/puppet.h \
+$(BUILD)/tests/plugin/%.so: tests/plugin/%.c daemon/media/format.c tests/plugin/mock.h \
 		include/camchain/plugin.h $(BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "CC $<"

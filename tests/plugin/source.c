@@ -3,13 +3,13 @@
 #include <fcntl.h>
 
 #include "media/format.h"
-#include "puppet.h"
+#include "mock.h"
 
-typedef struct Puppet {
+typedef struct Mock {
     CUDA_MEMCPY2D uploads[MAX_PLANES];
     int n_planes, fd;
     bool is_lent;
-} Puppet;
+} Mock;
 
 static void allocate(CUDA_MEMCPY2D *upload, bool as_array, int index)
 {
@@ -30,22 +30,22 @@ static int open_pace(void)
 {
     char path[PATH_MAX];
 
-    snprintf(path, sizeof(path), "%s/pace", getenv("PUPPET_FOLDER"));
+    snprintf(path, sizeof(path), "%s/pace", getenv("MOCK_FOLDER"));
     return open(path, O_RDWR | O_NONBLOCK | O_CLOEXEC);
 }
 
-static int puppet_open(CamchainSourceSetup *setup, void **state)
+static int mock_open(CamchainSourceSetup *setup, void **state)
 {
     if (is_on("fail-open"))
         return camchain_fail(setup->error, "no sensor");
 
     const PixelFormat *format = format_from_name(setup->format);
-    Puppet *puppet = *state = calloc(1, sizeof(Puppet));
+    Mock *mock = *state = calloc(1, sizeof(Mock));
     FILE *file = open_file("frame");
 
-    puppet->n_planes = format->n_planes;
+    mock->n_planes = format->n_planes;
     for (int i = 0; i < format->n_planes; i++) {
-        CUDA_MEMCPY2D *upload = &puppet->uploads[i];
+        CUDA_MEMCPY2D *upload = &mock->uploads[i];
 
         upload->WidthInBytes = format_row_bytes(format, i, setup->width);
         upload->Height = (size_t)format_plane_rows(format, i, setup->height);
@@ -61,70 +61,70 @@ static int puppet_open(CamchainSourceSetup *setup, void **state)
     }
     fclose(file);
 
-    setup->fd = puppet->fd = strstr(setup->argument, "pipe") ? open_pace() : -1;
+    setup->fd = mock->fd = strstr(setup->argument, "pipe") ? open_pace() : -1;
     setup->height += is_on("too-tall") ? 2 : 0;
     setup->format = is_on("odd-format") ? "RGB9" : setup->format;
     fprintf(stderr, "source opens for %s\n", setup->camera);
     return CAMCHAIN_OK;
 }
 
-static int puppet_acquire(void *state, CamchainSourceFrame *frame)
+static int mock_acquire(void *state, CamchainSourceFrame *frame)
 {
-    Puppet *puppet = state;
+    Mock *mock = state;
     char token;
 
-    if (puppet->is_lent)
+    if (mock->is_lent)
         abort();
     if (is_on("fail"))
         return camchain_fail(frame->error, "cable pulled");
-    if (is_on("silence") || (puppet->fd >= 0 && read(puppet->fd, &token, 1) != 1))
+    if (is_on("silence") || (mock->fd >= 0 && read(mock->fd, &token, 1) != 1))
         return CAMCHAIN_NO_PICTURE;
 
-    for (int i = 0; i < puppet->n_planes; i++) {
-        const CUDA_MEMCPY2D *plane = &puppet->uploads[i];
+    for (int i = 0; i < mock->n_planes; i++) {
+        const CUDA_MEMCPY2D *plane = &mock->uploads[i];
 
         frame->memory = plane->dstArray ? CAMCHAIN_MEMORY_ARRAY : CAMCHAIN_MEMORY_DEVICE;
         frame->planes[i] = plane->dstArray ?: (void *)(uintptr_t)plane->dstDevice;
         frame->pitches[i] = plane->dstPitch / (is_on("short-pitch") ? 2 : 1);
     }
     if (is_on("no-plane"))
-        frame->planes[puppet->n_planes - 1] = NULL;
+        frame->planes[mock->n_planes - 1] = NULL;
     if (is_on("host-memory"))
         frame->memory = CAMCHAIN_MEMORY_HOST;
-    puppet->is_lent = true;
+    mock->is_lent = true;
     return CAMCHAIN_OK;
 }
 
-static void puppet_release(void *state)
+static void mock_release(void *state)
 {
-    Puppet *puppet = state;
+    Mock *mock = state;
 
-    if (!puppet->is_lent)
+    if (!mock->is_lent)
         abort();
-    puppet->is_lent = false;
+    mock->is_lent = false;
 }
 
-static void puppet_close(void *state)
+static void mock_close(void *state)
 {
-    Puppet *puppet = state;
+    Mock *mock = state;
 
-    if (puppet->is_lent)
+    if (mock->is_lent)
         abort();
-    for (int i = 0; i < puppet->n_planes; i++)
-        if (puppet->uploads[i].dstArray)
-            DRIVER(cuArrayDestroy)(puppet->uploads[i].dstArray);
+    for (int i = 0; i < mock->n_planes; i++)
+        if (mock->uploads[i].dstArray)
+            DRIVER(cuArrayDestroy)(mock->uploads[i].dstArray);
         else
-            DRIVER(cuMemFree)(puppet->uploads[i].dstDevice);
-    if (puppet->fd >= 0)
-        close(puppet->fd);
-    free(puppet);
+            DRIVER(cuMemFree)(mock->uploads[i].dstDevice);
+    if (mock->fd >= 0)
+        close(mock->fd);
+    free(mock);
     fputs("source closes\n", stderr);
 }
 
 const CamchainSource *camchain_source(void)
 {
-    static const CamchainSource source = {sizeof(source), CAMCHAIN_ABI_VERSION, puppet_open,
-                                          puppet_acquire, puppet_release,       puppet_close};
+    static const CamchainSource source = {sizeof(source), CAMCHAIN_ABI_VERSION, mock_open,
+                                          mock_acquire,   mock_release,         mock_close};
 
     return &source;
 }

@@ -2,12 +2,12 @@
  * the other camera. On a GPU it works on the host, between two copies. */
 #include <math.h>
 
-#include "puppet.h"
+#include "mock.h"
 
-typedef struct Puppet {
+typedef struct Mock {
     int n_frames;
     uint8_t *mine, *others;
-} Puppet;
+} Mock;
 
 static size_t row_bytes(const CamchainImage *image)
 {
@@ -46,7 +46,7 @@ static void transfer(const CamchainStepCall *call, const CamchainImage *image, u
     }
 }
 
-static int puppet_open(const CamchainStepCall *call, void **state)
+static int mock_open(const CamchainStepCall *call, void **state)
 {
     size_t size = row_bytes(call->input) * (size_t)call->input->height;
 
@@ -55,9 +55,9 @@ static int puppet_open(const CamchainStepCall *call, void **state)
     if (call->publish_number(call, "early", 1) != CAMCHAIN_FAILED)
         abort();
 
-    Puppet *puppet = *state = calloc(1, sizeof(Puppet) + 2 * size);
-    puppet->mine = (uint8_t *)(puppet + 1);
-    puppet->others = puppet->mine + size;
+    Mock *mock = *state = calloc(1, sizeof(Mock) + 2 * size);
+    mock->mine = (uint8_t *)(mock + 1);
+    mock->others = mock->mine + size;
     fprintf(stderr, "step opens for %s, %s %dx%d, with \"%s\"\n", call->camera, call->input->format,
             call->input->width, call->input->height, call->argument);
     return CAMCHAIN_OK;
@@ -88,9 +88,9 @@ static void tell_other(const CamchainStepCall *call, uint8_t *tight)
     fputc('\n', stderr);
 }
 
-static int puppet_process(void *state, const CamchainStepCall *call)
+static int mock_process(void *state, const CamchainStepCall *call)
 {
-    Puppet *puppet = state;
+    Mock *mock = state;
     int add = (int)camchain_parameter(call->parameters, "add", 1);
 
     if (is_on("fail"))
@@ -98,22 +98,22 @@ static int puppet_process(void *state, const CamchainStepCall *call)
     if (is_on("nonsense"))
         publish_nonsense(call);
     if (is_on("tell-other"))
-        tell_other(call, puppet->others);
+        tell_other(call, mock->others);
 
-    call->publish_number(call, call->argument[0] ? call->argument : "frames", ++puppet->n_frames);
+    call->publish_number(call, call->argument[0] ? call->argument : "frames", ++mock->n_frames);
     if (is_on("leave"))
         return CAMCHAIN_NO_PICTURE;
 
-    transfer(call, call->input, puppet->mine, true);
+    transfer(call, call->input, mock->mine, true);
     if (call->other)
-        transfer(call, call->other, puppet->others, true);
+        transfer(call, call->other, mock->others, true);
     for (size_t i = 0; i < row_bytes(call->input) * (size_t)call->input->height; i++)
-        puppet->mine[i] += add + (call->other ? puppet->others[i] : 0);
-    transfer(call, call->output, puppet->mine, false);
+        mock->mine[i] += add + (call->other ? mock->others[i] : 0);
+    transfer(call, call->output, mock->mine, false);
     return CAMCHAIN_OK;
 }
 
-static void puppet_close(void *state)
+static void mock_close(void *state)
 {
     fputs("step closes\n", stderr);
     free(state);
@@ -123,7 +123,7 @@ const CamchainStep *camchain_step(void)
 {
     static const CamchainStep step = {
         sizeof(step), CAMCHAIN_ABI_VERSION, CAMCHAIN_MEMORY_HOST | CAMCHAIN_MEMORY_DEVICE,
-        puppet_open,  puppet_process,       puppet_close};
+        mock_open,    mock_process,         mock_close};
 
     return &step;
 }

@@ -15,72 +15,84 @@ PICTURE = noise()
 layouts = pytest.mark.parametrize("layout", ["pitched", "arrays"])
 
 
-def source(theatre, format="RGBF16_PLANAR", argument="pitched", picture=PICTURE, **settings):
-    theatre.need_cuda()
+def source(plugin_site, format="RGBF16_PLANAR", argument="pitched", picture=PICTURE, **settings):
+    plugin_site.need_cuda()
     frame = b"".join(plane.tobytes() for plane in formats.from_bgr(format, picture))
-    (theatre.folder / "frame").write_bytes(frame)
+    (plugin_site.folder / "frame").write_bytes(frame)
     height, width = picture.shape[:2]
     size = dict(format=format, width=width, height=height)
-    return {"plugin": theatre.source, "argument": argument, **size, **settings}
+    return {"plugin": plugin_site.source, "argument": argument, **size, **settings}
 
 
 @layouts
-def test_half_floats_reach_the_loopback_without_a_visit_to_the_host(theatre, layout):
-    loopback = theatre.route("front", source(theatre, argument=layout), "BGR3")
-    theatre.play()
+def test_half_floats_reach_the_loopback_without_a_visit_to_the_host(plugin_site, layout):
+    loopback = plugin_site.route("front", source(plugin_site, argument=layout), "BGR3")
+    plugin_site.play()
     assert_shows(loopback, PICTURE)
-    assert f"the plug-in {theatre.source}, RGBF16_PLANAR 150x100" in theatre.said("capturing")
+    assert f"the plug-in {plugin_site.source}, RGBF16_PLANAR 150x100" in plugin_site.said(
+        "capturing"
+    )
 
-    theatre.stop()
-    assert len(theatre.lines("source opens for front")) == len(theatre.lines("source closes")) == 1
+    plugin_site.stop()
+    assert (
+        len(plugin_site.lines("source opens for front"))
+        == len(plugin_site.lines("source closes"))
+        == 1
+    )
     if EMULATED:
         n_planes = 3
-        assert set(theatre.copies()[n_planes:]) == {"device to device", "device to pinned"}
+        assert set(plugin_site.copies()[n_planes:]) == {"device to device", "device to pinned"}
 
 
 @layouts
-def test_an_empty_chain_gives_the_same_bytes(theatre, layout):
-    loopback = theatre.route("front", source(theatre, "NV12", layout), "NV12")
-    theatre.play()
-    assert loopback.read()[0].data == (theatre.folder / "frame").read_bytes()
+def test_an_empty_chain_gives_the_same_bytes(plugin_site, layout):
+    loopback = plugin_site.route("front", source(plugin_site, "NV12", layout), "NV12")
+    plugin_site.play()
+    assert loopback.read()[0].data == (plugin_site.folder / "frame").read_bytes()
 
 
 @layouts
-def test_a_large_frame_goes_through_in_bands(theatre, layout):
+def test_a_large_frame_goes_through_in_bands(plugin_site, layout):
     picture = noise(1000, 720)
-    settings = source(theatre, argument=layout, picture=picture, fps=2, timeout="never")
-    loopback = theatre.route("front", settings, "BGR3", INVERT)
-    theatre.play()
+    settings = source(plugin_site, argument=layout, picture=picture, fps=2, timeout="never")
+    loopback = plugin_site.route("front", settings, "BGR3", INVERT)
+    plugin_site.play()
     assert_shows(loopback, ~picture)
 
 
-def test_raw_samples_are_developed(theatre):
-    loopback = theatre.route("front", source(theatre, "Y16", black=0, white=32767.5), "GREY")
-    theatre.play()
+def test_raw_samples_are_developed(plugin_site):
+    loopback = plugin_site.route(
+        "front", source(plugin_site, "Y16", black=0, white=32767.5), "GREY"
+    )
+    plugin_site.play()
     doubled = np.minimum(PICTURE[..., 1].astype(int) * 2, 255).astype(np.uint8)
     assert loopback.read()[0].data == doubled.tobytes()
 
 
-def test_a_descriptor_sets_the_pace(theatre):
-    os.mkfifo(theatre.folder / "pace")
-    loopback = theatre.route("front", source(theatre, argument="pipe", timeout="never"), "BGR3")
-    theatre.play()
-    theatre.said("capturing")
-    theatre.assert_idle()
+def test_a_descriptor_sets_the_pace(plugin_site):
+    os.mkfifo(plugin_site.folder / "pace")
+    loopback = plugin_site.route(
+        "front", source(plugin_site, argument="pipe", timeout="never"), "BGR3"
+    )
+    plugin_site.play()
+    plugin_site.said("capturing")
+    plugin_site.assert_idle()
 
     loopback.record(3)
-    (theatre.folder / "pace").write_bytes(b"...")
+    (plugin_site.folder / "pace").write_bytes(b"...")
     assert np.array_equal(unpack(*loopback.recorded()[-1]), PICTURE)
-    theatre.stop()
-    assert theatre.counts("front")["processed"] == 3
+    plugin_site.stop()
+    assert plugin_site.counts("front")["processed"] == 3
 
 
-def test_a_source_that_fails_shows_no_signal_and_is_tried_again(theatre):
-    loopback = theatre.route("front", source(theatre, argument="arrays", timeout=0.3), "BGR3")
-    theatre.switch("fail-open")
-    theatre.play()
-    theatre.said(f"the plug-in {theatre.source} failed in open(): no sensor", "front")
-    theatre.switch("fail-open", False)
+def test_a_source_that_fails_shows_no_signal_and_is_tried_again(plugin_site):
+    loopback = plugin_site.route(
+        "front", source(plugin_site, argument="arrays", timeout=0.3), "BGR3"
+    )
+    plugin_site.switch("fail-open")
+    plugin_site.play()
+    plugin_site.said(f"the plug-in {plugin_site.source} failed in open(): no sensor", "front")
+    plugin_site.switch("fail-open", False)
 
     for switch, cause in {
         "fail": "failed in acquire(): cable pulled",
@@ -89,14 +101,14 @@ def test_a_source_that_fails_shows_no_signal_and_is_tried_again(theatre):
         "host-memory": "gave a frame whose memory is 1",
     }.items():
         assert_shows(loopback, PICTURE)
-        theatre.switch(switch)
-        theatre.said(f"the plug-in {theatre.source} {cause}", "front")
+        plugin_site.switch(switch)
+        plugin_site.said(f"the plug-in {plugin_site.source} {cause}", "front")
         assert is_filler(unpack(*loopback.read_filler()))
-        theatre.switch(switch, False)
+        plugin_site.switch(switch, False)
 
     assert_shows(loopback, PICTURE)
-    theatre.stop()
-    assert len(theatre.lines("source opens")) == len(theatre.lines("source closes"))
+    plugin_site.stop()
+    assert len(plugin_site.lines("source opens")) == len(plugin_site.lines("source closes"))
 
 
 @pytest.mark.parametrize(
@@ -107,41 +119,45 @@ def test_a_source_that_fails_shows_no_signal_and_is_tried_again(theatre):
         ("odd-format", "pitched", 'gives the format "RGB9"'),
     ],
 )
-def test_a_frame_that_cannot_be_is_not_read(theatre, switch, layout, cause):
-    theatre.route("front", source(theatre, argument=layout), "BGR3")
-    theatre.switch(switch)
-    theatre.play()
-    theatre.said(cause, "front")
-    theatre.await_state("no signal")
+def test_a_frame_that_cannot_be_is_not_read(plugin_site, switch, layout, cause):
+    plugin_site.route("front", source(plugin_site, argument=layout), "BGR3")
+    plugin_site.switch(switch)
+    plugin_site.play()
+    plugin_site.said(cause, "front")
+    plugin_site.await_state("no signal")
 
 
-def test_only_another_source_is_opened_anew(theatre):
-    loopback = theatre.route("front", source(theatre), "BGR3", ({"op": "levels", "offset": 0},))
-    theatre.play()
+def test_only_another_source_is_opened_anew(plugin_site):
+    loopback = plugin_site.route(
+        "front", source(plugin_site), "BGR3", ({"op": "levels", "offset": 0},)
+    )
+    plugin_site.play()
     assert_shows(loopback, PICTURE)
 
-    assert theatre.tune(0, {"offset": 255}).status == 200
-    theatre.wait(lambda: set(loopback.read()[0].data) == {255}, "a white picture")
-    theatre.settings["backend"] = "cpu"
-    theatre.reload()
-    assert theatre.place_of("source.so") in theatre.said("needs a GPU")
+    assert plugin_site.tune(0, {"offset": 255}).status == 200
+    plugin_site.wait(lambda: set(loopback.read()[0].data) == {255}, "a white picture")
+    plugin_site.settings["backend"] = "cpu"
+    plugin_site.reload()
+    assert plugin_site.place_of("source.so") in plugin_site.said("needs a GPU")
     loopback.read()
-    assert len(theatre.lines("source opens")) == 1
+    assert len(plugin_site.lines("source opens")) == 1
 
-    theatre.settings["backend"] = "cuda"
-    theatre.entries[0]["source"]["argument"] = "arrays"
-    theatre.reload()
-    theatre.wait(lambda: len(theatre.lines("source opens")) == 2, "the other layout")
+    plugin_site.settings["backend"] = "cuda"
+    plugin_site.entries[0]["source"]["argument"] = "arrays"
+    plugin_site.reload()
+    plugin_site.wait(lambda: len(plugin_site.lines("source opens")) == 2, "the other layout")
     assert_shows(loopback, PICTURE)
 
 
-def test_a_source_on_the_gpu_can_be_the_second_camera(theatre):
-    theatre.add("side", source(theatre, argument="arrays"))
-    dark = theatre.camera(mode("GREY", np.zeros_like(PICTURE)))
-    step = {"op": "plugin", "file": theatre.step, "with": "side", "tolerance": 1}
-    loopback = theatre.route("front", {"device": dark.path}, "GREY", (step,))
-    theatre.play()
-    theatre.wait(lambda: loopback.read()[0].data == (grey(PICTURE) + 1).tobytes(), "both frames")
+def test_a_source_on_the_gpu_can_be_the_second_camera(plugin_site):
+    plugin_site.add("side", source(plugin_site, argument="arrays"))
+    dark = plugin_site.camera(mode("GREY", np.zeros_like(PICTURE)))
+    step = {"op": "plugin", "file": plugin_site.step, "with": "side", "tolerance": 1}
+    loopback = plugin_site.route("front", {"device": dark.path}, "GREY", (step,))
+    plugin_site.play()
+    plugin_site.wait(
+        lambda: loopback.read()[0].data == (grey(PICTURE) + 1).tobytes(), "both frames"
+    )
 
 
 @pytest.mark.parametrize(
@@ -156,7 +172,7 @@ def test_a_source_on_the_gpu_can_be_the_second_camera(theatre):
         ({"pattern": "bars"}, "both pattern and plugin"),
     ],
 )
-def test_what_needs_a_frame_on_the_host_is_refused(theatre, settings, cause):
-    theatre.add("front", source(theatre, **settings))
+def test_what_needs_a_frame_on_the_host_is_refused(plugin_site, settings, cause):
+    plugin_site.add("front", source(plugin_site, **settings))
     for command in "check", "run":
-        assert cause in theatre.refusal(command, "source.so")
+        assert cause in plugin_site.refusal(command, "source.so")

@@ -128,7 +128,7 @@ def test_a_rename_undoes_unsaved_controls(site):
     assert site.tune("controls", {"brightness": 9}).status == 200
     site.entries[0]["name"] = "door"
     assert not reload(site)
-    assert camera.knobs["brightness"].value == 0
+    assert camera.controls["brightness"].value == 0
 
 
 def test_a_rename_does_not_move_a_patch_to_another_size(site):
@@ -165,14 +165,14 @@ def test_a_new_mode_or_camera_that_the_chain_does_not_suit_is_refused(site):
     assert "the picture is 64x48 here" in reload(site)
     site.await_state("streaming")
     site.wait(lambda: other.node.opens == other.node.closes, "the other camera to be closed")
-    assert other.knobs["brightness"].value == 0 and camera.state.streams == 1
+    assert other.controls["brightness"].value == 0 and camera.state.streams == 1
 
     entry["source"] = {"device": camera.path, "controls": {}}
     site.add("back", {"device": other.path, "controls": {"brightness": 5}}, crop(100))
     assert "the picture is 64x48 here" in reload(site)
     assert [camera["name"] for camera in site.get("/api/cameras").json] == ["front"]
     site.wait(lambda: other.node.opens == other.node.closes, "the other camera to be closed")
-    assert other.knobs["brightness"].value == 0
+    assert other.controls["brightness"].value == 0
 
 
 def test_a_refused_edit_leaves_the_camera_in_the_mode_that_it_was_found_in(site):
@@ -206,7 +206,7 @@ def test_a_control_that_the_driver_refuses(site, code):
     for _ in range(2):
         camera.fail("S_EXT_CTRLS", code, count=1, skip=1)
         site.tune("controls", {"power_line_frequency": 2, "brightness": 5}).refused(409, cause)
-        site.wait(lambda: camera.knobs["power_line_frequency"].value == 1, "the way back")
+        site.wait(lambda: camera.controls["power_line_frequency"].value == 1, "the way back")
         camera.mend()
     assert not site.ask("POST", "/api/save").json["unsaved"] and site.config.read_text() == saved
 
@@ -215,7 +215,7 @@ def test_a_control_that_the_driver_refuses(site, code):
     site.ask("POST", "/api/revert").refused(409, cause)
     assert site.describe()["unsaved"]["controls"] == ["power_line_frequency"]
     assert not site.ask("POST", "/api/revert").json["unsaved"]
-    assert camera.knobs["power_line_frequency"].value == 1
+    assert camera.controls["power_line_frequency"].value == 1
     site.await_state("streaming")
 
 
@@ -241,17 +241,17 @@ def test_revert_restores_a_value_that_an_automatic_mode_overrides(site):
     for changes in manual, {"exposure_time_absolute": 4000}, automatic:
         assert site.tune("controls", changes).status == 200
     assert site.ask("POST", "/api/revert").status == 200
-    assert camera.knobs["exposure_time_absolute"].value == 157
-    assert camera.knobs["auto_exposure"].value == 3
+    assert camera.controls["exposure_time_absolute"].value == 157
+    assert camera.controls["auto_exposure"].value == 3
 
 
 def test_revert_restores_the_value_that_was_found_and_not_the_default(site):
     camera = webcam(site)
-    camera.knobs["brightness"].value = 20
+    camera.controls["brightness"].value = 20
     for value in 20, 30:
         assert site.tune("controls", {"brightness": value}).status == 200
     site.ask("POST", "/api/revert")
-    assert camera.knobs["brightness"].value == 20
+    assert camera.controls["brightness"].value == 20
 
 
 def test_controls_are_held_to_the_ranges_of_the_new_mode(site):
@@ -262,13 +262,13 @@ def test_controls_are_held_to_the_ranges_of_the_new_mode(site):
 
     source.update(width=64, controls={"gain": 250})
     assert not reload(site)
-    site.wait(lambda: camera.knobs["gain"].applied == 250, "the gain")
+    site.wait(lambda: camera.controls["gain"].applied == 250, "the gain")
 
     source.update(width=128)
     assert "the control gain is 250, but must be 16..170" in reload(site)
     site.await_state("streaming")
     assert site.describe()["input"]["width"] == 64
-    site.wait(lambda: camera.knobs["gain"].applied == 250, "the gain")
+    site.wait(lambda: camera.controls["gain"].applied == 250, "the gain")
 
 
 def test_a_new_sensor_mode_takes_effect(site):
@@ -323,7 +323,7 @@ def test_a_change_is_undone_where_its_user_is_removed_meanwhile(site):
 
     camera.mend()
     site.wait(lambda: camera.state.n_turns == 2, "the way there and back")
-    assert camera.turns() == [("brightness", 5), ("brightness", 0)]
+    assert camera.control_writes() == [("brightness", 5), ("brightness", 0)]
     assert not site.get("/api/status", basic("other:b")).json["unsaved"]
 
 
@@ -334,7 +334,7 @@ def test_a_change_that_a_hung_camera_does_not_answer_is_undone(site):
     site.tune("controls", {"brightness": 6}).refused(503, "does not answer")
     camera.mend()
     site.wait(lambda: camera.state.n_turns == 2, "the way there and back")
-    assert camera.turns() == [("brightness", 5), ("brightness", 0)]
+    assert camera.control_writes() == [("brightness", 5), ("brightness", 0)]
     site.await_state("streaming")
 
 
@@ -348,14 +348,14 @@ def test_a_menu_that_the_file_sets_by_text_is_saved_as_text(site):
 
 @pytest.mark.parametrize("text", [b"FIRST", b"a\tb", b"50 \xb5s"])
 def test_an_index_stays_where_its_text_would_not_choose_the_entry(site, text):
-    menu = nodes.knob(0x980920, "Effect", entries=("other", "first", "last"))
+    menu = nodes.control(0x980920, "Effect", entries=("other", "first", "last"))
     menu.entries[2].value = text
     camera = site.camera(numbered(1), controls={"effect": menu})
     site.add("front", {"device": camera.path, "controls": {"effect": "other"}})
     site.serve().await_state("streaming")
     assert site.tune("controls", {"effect": 2}).status == 200
     site.ask("POST", "/api/save")
-    assert camera.knobs["effect"].value == 2 and "effect = 2;" in site.config.read_text()
+    assert camera.controls["effect"].value == 2 and "effect = 2;" in site.config.read_text()
 
 
 def test_unsaved_tuning_outlasts_a_file_that_has_not_changed(site):
@@ -474,7 +474,7 @@ def test_a_stop_during_a_trial_takes_it_back(site):
     site.wait(lambda: site.manager.count("STOPPING"), "the stop")
     camera.mend()
     assert site.process.wait(nodes.DEADLINE) == 0
-    assert camera.knobs["brightness"].value == 0
+    assert camera.controls["brightness"].value == 0
 
 
 def test_a_resting_camera_notices_that_its_file_is_gone(site):

@@ -34,7 +34,7 @@ def test_a_change_is_live_and_marked_until_saved_or_reverted(site):
 
     def await_effect(level, brightness):
         site.wait(lambda: number_of(loopback.read()[0]) == level, "the picture")
-        site.wait(lambda: camera.knobs["brightness"].value == brightness, "the control")
+        site.wait(lambda: camera.controls["brightness"].value == brightness, "the control")
 
     def change():
         assert site.tune(1, {"value": 60}).json["chain"][1]["value"] == 60
@@ -63,7 +63,7 @@ def test_a_change_is_live_and_marked_until_saved_or_reverted(site):
 
 def test_only_options_and_controls_can_be_set_and_text_stays_text(site):
     quoted = 'a"; b = "\\'
-    controls = {**nodes.WEBCAM, "odd": nodes.knob(0x9A2001, "Odd", entries=("plain", quoted))}
+    controls = {**nodes.WEBCAM, "odd": nodes.control(0x9A2001, "Odd", entries=("plain", quoted))}
     camera = site.camera(numbered(1), controls=controls)
     site.add("front", {"device": camera.path}, ({"op": "threshold", "value": 1}, {"op": "keep"}))
     original = site.serve().config.read_text()
@@ -86,11 +86,11 @@ def test_only_options_and_controls_can_be_set_and_text_stays_text(site):
         ("controls", {"brightness": 1, "auto_exposure": "off"}, "must be one of"),
     ]:
         site.tune(step, changes).refused(400, cause)
-    assert save(site) == original and camera.turns() == []
+    assert save(site) == original and camera.control_writes() == []
 
     assert site.tune("controls", {"odd": quoted}).status == 200
     assert r'odd = "a\"; b = \"\\";' in save(site)
-    site.wait(lambda: camera.knobs["odd"].value == 1, "the control")
+    site.wait(lambda: camera.controls["odd"].value == 1, "the control")
 
 
 GAUSSIAN = '{ op = "gaussian";'

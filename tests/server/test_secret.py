@@ -33,8 +33,8 @@ class Scenario:
     def __init__(self, site, camchain):
         self.site, self.camchain = site, camchain
         self.plugin = site.build / "tests/plugin/step.so"
-        film = mode("BGR3", *map(scene, range(N_SECRETS)))
-        self.cameras = [site.camera(film, fps=100) for _ in range(2)]
+        clip = mode("BGR3", *map(scene, range(N_SECRETS)))
+        self.cameras = [site.camera(clip, fps=100) for _ in range(2)]
         self.loopback = site.route("front", {"device": self.cameras[0].path}, "BGR3")
         self.entry = site.entries[-1]
 

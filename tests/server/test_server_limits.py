@@ -30,7 +30,7 @@ def test_a_camera_that_is_slow_with_its_controls_holds_up_only_those_who_ask(sit
     for asker in askers:
         assert {control["name"] for control in asker.answer().json} == set(nodes.WEBCAM)
 
-    camera.knobs["brightness"].value = 7
+    camera.controls["brightness"].value = 7
     assert askers[0].send("GET", CONTROLS).answer().json[0]["value"] == 7
 
 

@@ -120,7 +120,7 @@ def test_a_control_that_the_driver_refuses_at_the_start_is_set_by_a_reload(site)
     camera.mend()
     site.hang_up()
     await_health(site)
-    assert camera.knobs["brightness"].value == 9
+    assert camera.controls["brightness"].value == 9
 
 
 def test_a_chain_that_does_not_compile(site):

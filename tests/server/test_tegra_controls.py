@@ -16,7 +16,7 @@ def test_the_listed_and_the_advertised_maximum_reach_the_sensor(site):
         assert listed[name]["max"] == highest
         for value, applied in (highest, highest), (20, 20), (highest + 1, highest):
             assert site.tune("controls", {name: value}).status == 200
-            site.wait(lambda: camera.knobs[name].applied == applied, f"{name} to be {applied}")
+            site.wait(lambda: camera.controls[name].applied == applied, f"{name} to be {applied}")
         site.tune("controls", {name: highest + 2}).refused(400, f"..{highest}")
 
 
@@ -31,7 +31,7 @@ def test_a_revert_brings_the_earlier_mode_back(site):
         site.said(f"GREY {modes[mode].width}x48")
     assert site.ask("POST", "/api/revert").status == 200
     site.wait(lambda: (site.describe()["input"] or {}).get("width") == 256, "the first mode")
-    assert camera.knobs["sensor_mode"].value == 0
+    assert camera.controls["sensor_mode"].value == 0
 
 
 def test_a_problem_with_the_shift_ends_when_frames_fit_again(site):

@@ -4,8 +4,8 @@ import functools
 
 import numpy as np
 
-from soak_film import FILLER_LEVELS, enlarge
-from soak_station import Output, Player
+from soak_clip import FILLER_LEVELS, enlarge
+from soak_camera import Output, Player
 
 # Short, so that an unplugged feeder is soon missed.
 TOLERANCE = 0.1
@@ -16,7 +16,7 @@ class Follower(Player):
 
     def __init__(self, site, name, feeder):
         source = {"camera": feeder.name, "from": "source"}
-        super().__init__(site, name, source, feeder.film, skips=True)
+        super().__init__(site, name, source, feeder.clip, skips=True)
         self.feeder = feeder
 
 
@@ -34,15 +34,15 @@ class Mosaic(Output):
         tile = {"op": "tile", "pictures": ["source", *cells], "columns": 1}
         self.entry["chain"] = (*steps, tile)
         self.feeder, self.partner = feeder, partner
-        self.judges = {station: station.new_judge() for station in (feeder, partner)}
+        self.judges = {cam: cam.new_judge() for cam in (feeder, partner)}
         self.lacks_partner = True
 
-    def shows_latest(self, station):
-        return self.judges[station].recipe == station.recipe
+    def shows_latest(self, cam):
+        return self.judges[cam].recipe == cam.recipe
 
-    def is_result(self, station, cell):
-        find = functools.partial(station.film.find_bytes, cell.tobytes())
-        return self.judges[station].identify(find) is not None
+    def is_result(self, cam, cell):
+        find = functools.partial(cam.clip.find_bytes, cell.tobytes())
+        return self.judges[cam].identify(find) is not None
 
     def judge_frame(self, data):
         cells = np.frombuffer(data, np.uint8).reshape(self.n_cells, -1)
@@ -88,7 +88,7 @@ class Mixer(Mosaic):
             "tolerance": TOLERANCE,
         }
         super().__init__(site, name, feeder, partner, (step,), ["sum"])
-        self.sources = {frame.tobytes() for frame in enlarge(partner.film.source)}
+        self.sources = {frame.tobytes() for frame in enlarge(partner.clip.source)}
 
     @property
     def is_current(self):

@@ -8,9 +8,9 @@ import time
 from collections import Counter
 
 from server_rig import Site
-from soak_film import ENDINGS, LIMITS, OFFSETS, VIEWS, Recipe
+from soak_clip import ENDINGS, LIMITS, OFFSETS, VIEWS, Recipe
 from soak_links import Follower, Mixer, Wall
-from soak_station import Station
+from soak_camera import SoakCamera
 from soak_usage import Meter
 from soak_viewers import Visit, WallVisit
 
@@ -29,17 +29,17 @@ class Soak(Site):
         self.counts = Counter()
         self.meter = Meter(self)
         self.fast = [
-            Station(self, "padded", "GREY", 4000, stride=128),
-            Station(self, "finder", "GREY", 2000, finds=True),
-            Station(self, "webcam", "MJPG", 1000),
+            SoakCamera(self, "padded", "GREY", 4000, stride=128),
+            SoakCamera(self, "finder", "GREY", 2000, finds=True),
+            SoakCamera(self, "webcam", "MJPG", 1000),
         ]
         padded, finder, webcam = self.fast
-        colour = Station(self, "colour", "BGR3", 100, 160, 240)
+        colour = SoakCamera(self, "colour", "BGR3", 100, 160, 240)
         self.plugged = [*self.fast, colour]
         self.next_to_unplug = itertools.cycle(self.plugged)
 
         # It runs only for the mixer, which runs only for its reader.
-        self.sleeper = Station(self, "sleeper", "GREY", 500)
+        self.sleeper = SoakCamera(self, "sleeper", "GREY", 500)
         self.follower = Follower(self, "follower", colour)
         self.wall = Wall(self, "wall", webcam, finder)
         self.mixer = Mixer(self, "mixer", self.sleeper, padded)
@@ -51,9 +51,9 @@ class Soak(Site):
         self.players = [*self.plugged, self.sleeper, self.follower]
         self.mosaics = [self.wall, self.mixer]
         self.residents = [*self.players, *self.mosaics]
-        self.guest = Station(self, "guest", "GREY", 1000)
-        self.stations = [*self.residents, self.guest]
-        self.entries += [station.entry for station in self.residents]
+        self.guest = SoakCamera(self, "guest", "GREY", 1000)
+        self.cams = [*self.residents, self.guest]
+        self.entries += [cam.entry for cam in self.residents]
         self.settings["threads"] = 2
 
         self.pool = concurrent.futures.ThreadPoolExecutor(9)
@@ -66,21 +66,21 @@ class Soak(Site):
         finally:
             self.ended.set()
             self.pool.shutdown()
-            for station in self.stations:
-                station.close()
+            for cam in self.cams:
+                cam.close()
 
     def read_loopbacks(self):
         while not self.ended.wait(0.01):
-            for station in self.stations:
-                station.drain()
+            for cam in self.cams:
+                cam.drain()
 
     @property
     def frames(self):
-        return sum(station.frames for station in self.stations)
+        return sum(cam.frames for cam in self.cams)
 
     @property
     def faults(self):
-        return [fault for station in self.stations for fault in station.faults]
+        return [fault for cam in self.cams for fault in cam.faults]
 
     def wait(self, condition, what):
         def met():
@@ -90,12 +90,12 @@ class Soak(Site):
 
         return super().wait(met, what)
 
-    def await_results(self, *stations):
+    def await_results(self, *cams):
         """Waits for a further frame from each, made by the latest recipes."""
-        for station, before in [(station, station.frames) for station in stations]:
+        for cam, before in [(cam, cam.frames) for cam in cams]:
             self.wait(
-                lambda: station.frames > before and station.is_current,
-                f"the latest picture from {station.name}",
+                lambda: cam.frames > before and cam.is_current,
+                f"the latest picture from {cam.name}",
             )
 
     def await_closed(self, device):
@@ -111,9 +111,9 @@ class Soak(Site):
         return self.random.choice([choice for choice in choices if choice != present])
 
     def change_values(self):
-        for station in self.players:
-            offset, limit, ending = station.recipe
-            station.ask_for(Recipe(self.other(OFFSETS, offset), self.other(LIMITS, limit), ending))
+        for cam in self.players:
+            offset, limit, ending = cam.recipe
+            cam.ask_for(Recipe(self.other(OFFSETS, offset), self.other(LIMITS, limit), ending))
         self.apply()
         self.await_results(*self.residents)
         self.counts["changes of values"] += 1
@@ -121,10 +121,10 @@ class Soak(Site):
     def change_structure(self):
         """Twice, so that the second may overtake the first's compilation."""
         for _ in range(2):
-            for station in self.players:
-                offset, limit, ending = station.recipe
+            for cam in self.players:
+                offset, limit, ending = cam.recipe
                 ending = self.other(range(len(ENDINGS)), ending)
-                station.ask_for(Recipe(self.other(OFFSETS, offset), limit, ending))
+                cam.ask_for(Recipe(self.other(OFFSETS, offset), limit, ending))
             self.apply()
         self.await_results(*self.residents)
         self.counts["changes of structure"] += 1
@@ -144,69 +144,69 @@ class Soak(Site):
         self.counts["bad files"] += 1
 
     def patch(self):
-        station = self.random.choice(self.players)
-        saved = station.recipe
+        cam = self.random.choice(self.players)
+        saved = cam.recipe
         for step, option, field, choices in [
             (0, "offset", "offset", OFFSETS),
             (1, "value", "limit", LIMITS),
         ]:
             value = self.other(choices, getattr(saved, field))
-            station.ask_for(station.recipe._replace(**{field: value}))
-            assert self.tune(step, {option: value}, station.name).status == 200
-        self.tune(1, {"value": 256}, station.name).refused(400)
+            cam.ask_for(cam.recipe._replace(**{field: value}))
+            assert self.tune(step, {option: value}, cam.name).status == 200
+        self.tune(1, {"value": 256}, cam.name).refused(400)
         self.await_results(*self.residents)
         self.counts["patches"] += 2
 
         ending = self.random.choice(["save", "revert"])
         if ending == "revert":
-            station.ask_for(saved)
+            cam.ask_for(saved)
         assert self.ask("POST", f"/api/{ending}").status == 200
-        self.await_results(station)
+        self.await_results(cam)
         self.counts[f"{ending}s"] += 1
 
     def turn_control(self):
-        station, value = self.random.choice(self.plugged), self.random.randint(1, 64)
-        knob = station.camera.knobs["brightness"]
-        assert self.tune("controls", {"brightness": value}, station.name).status == 200
-        self.wait(lambda: knob.applied == value, "the control to be set")
-        controls = self.get(f"/api/cameras/{station.name}/controls").json
+        cam, value = self.random.choice(self.plugged), self.random.randint(1, 64)
+        control = cam.camera.controls["brightness"]
+        assert self.tune("controls", {"brightness": value}, cam.name).status == 200
+        self.wait(lambda: control.applied == value, "the control to be set")
+        controls = self.get(f"/api/cameras/{cam.name}/controls").json
         assert {c["name"]: c["value"] for c in controls}["brightness"] == value
         assert self.ask("POST", "/api/revert").status == 200
-        self.wait(lambda: knob.applied == knob.default, "the control to return")
+        self.wait(lambda: control.applied == control.default, "the control to return")
         self.counts["controls turned"] += 1
 
-    def await_loss(self, station):
+    def await_loss(self, cam):
         """Waits until the cameras that read this one have noticed that it is away."""
         for reader in self.follower, *self.mosaics:
-            if reader.feeder is station:
+            if reader.feeder is cam:
                 self.await_state("no signal", reader.name)
-                assert f"camera {station.name}" in self.describe(reader.name)["problem"]
+                assert f"camera {cam.name}" in self.describe(reader.name)["problem"]
                 self.counts["feeders missed"] += 1
         for mosaic in self.mosaics:
-            if mosaic.partner is station:
-                self.wait(lambda: mosaic.lacks_partner, f"{mosaic.name} to miss {station.name}")
+            if mosaic.partner is cam:
+                self.wait(lambda: mosaic.lacks_partner, f"{mosaic.name} to miss {cam.name}")
                 self.counts[f"partners missed by the {mosaic.name}"] += 1
 
     def replug(self):
-        station = next(self.next_to_unplug)
-        reconnects = self.metric("reconnects_total", station.name)
-        station.camera.unplug()
-        self.await_state("no signal", station.name)
-        self.await_closed(station.camera)
-        self.await_loss(station)
-        if station.is_jpeg:
+        cam = next(self.next_to_unplug)
+        reconnects = self.metric("reconnects_total", cam.name)
+        cam.camera.unplug()
+        self.await_state("no signal", cam.name)
+        self.await_closed(cam.camera)
+        self.await_loss(cam)
+        if cam.is_jpeg:
             # The fake seeks through all the JPEGs that it has played, for each frame.
-            station.camera.state.captured = 0
-        station.camera.plug()
-        self.wait(lambda: self.metric("reconnects_total", station.name) > reconnects, "a reconnect")
+            cam.camera.state.captured = 0
+        cam.camera.plug()
+        self.wait(lambda: self.metric("reconnects_total", cam.name) > reconnects, "a reconnect")
         self.await_results(*self.residents)
         self.counts["replugs"] += 1
 
     def rest(self):
         """The mixer loses its reader, and so the sleeper loses the mixer."""
         self.mixer.loopback.stop_reader()
-        for station in self.mixer, self.sleeper:
-            self.await_state("resting", station.name)
+        for cam in self.mixer, self.sleeper:
+            self.await_state("resting", cam.name)
         self.await_closed(self.sleeper.camera)
         self.mixer.loopback.start_reader()
         self.await_results(self.sleeper, self.mixer)
@@ -222,15 +222,15 @@ class Soak(Site):
         self.await_results(*self.residents)
         self.counts["links removed and added"] += 1
 
-    def damaged(self, station):
-        return int(self.metric("frames_dropped_total", station.name, cause="damaged"))
+    def damaged(self, cam):
+        return int(self.metric("frames_dropped_total", cam.name, cause="damaged"))
 
     def send_bad_frames(self):
-        station = self.random.choice([s for s in self.plugged if not s.is_jpeg])
+        cam = self.random.choice([s for s in self.plugged if not s.is_jpeg])
         for kind, count in BAD_FRAMES.items():
-            goal = self.damaged(station) + count
-            setattr(station.camera.state, kind, count)
-            self.wait(lambda: self.damaged(station) == goal, f"{kind} to be dropped")
+            goal = self.damaged(cam) + count
+            setattr(cam.camera.state, kind, count)
+            self.wait(lambda: self.damaged(cam) == goal, f"{kind} to be dropped")
             self.counts[kind.replace("_", " ")] += count
 
     @property
@@ -238,8 +238,8 @@ class Soak(Site):
         host, _, port = self.url.removeprefix("http://").rpartition(":")
         return host, int(port)
 
-    def visit(self, station, view=None):
-        return Visit(self.address, station, view or self.random.choice(VIEWS))
+    def visit(self, cam, view=None):
+        return Visit(self.address, cam, view or self.random.choice(VIEWS))
 
     def host_guest(self):
         """A camera is added, and removed under a viewer."""
@@ -257,11 +257,11 @@ class Soak(Site):
         self.counts["cameras added and removed"] += 1
 
     def reopen_camera(self):
-        station = self.random.choice([*self.plugged, self.sleeper])
-        source, streams = station.entry["source"], station.camera.state.streams
+        cam = self.random.choice([*self.plugged, self.sleeper])
+        source, streams = cam.entry["source"], cam.camera.state.streams
         source["memory"] = self.other(["auto", "mmap"], source.get("memory", "auto"))
         self.apply()
-        self.wait(lambda: station.camera.state.streams > streams, "the camera to start anew")
+        self.wait(lambda: cam.camera.state.streams > streams, "the camera to start anew")
         self.await_results(*self.residents)
         self.counts["cameras reopened"] += 1
 
@@ -312,9 +312,9 @@ class Soak(Site):
     def measure(self):
         """Always in the same state: with the first config, and without viewers. Returns the usage
         with the cameras that read others, and without them."""
-        for station in self.players:
-            station.ask_for(Recipe())
-            station.entry["source"].pop("memory", None)
+        for cam in self.players:
+            cam.ask_for(Recipe())
+            cam.entry["source"].pop("memory", None)
         self.apply()
         self.await_results(*self.residents)
         time.sleep(SETTLING_TIME)

@@ -12,7 +12,7 @@ from collections import Counter
 import numpy as np
 
 from server_client import Connection, Part
-from soak_film import is_filler
+from soak_clip import is_filler
 
 PARTS = 12
 STALLED_FRAMES = 600
@@ -21,23 +21,23 @@ LONGEST_STALL = 8
 
 
 class Visit:
-    def __init__(self, address, station, view):
-        self.address, self.station, self.view = address, station, view
+    def __init__(self, address, cam, view):
+        self.address, self.cam, self.view = address, cam, view
         self.judge = self.new_judge()
         self.counts = Counter()
         self.sequence = 0
 
     def new_judge(self):
-        return self.station.new_judge()
+        return self.cam.new_judge()
 
     @contextlib.contextmanager
     def get(self, route, query="", **options):
         with contextlib.closing(Connection(self.address, **options)) as connection:
-            path = f"/cameras/{self.station.name}/{route}?view={self.view}{query}"
+            path = f"/cameras/{self.cam.name}/{route}?view={self.view}{query}"
             yield connection.send("GET", path)
 
     def check(self, sequence, find, what):
-        what = f"{self.station.name}: {what} {sequence} of the view {self.view}"
+        what = f"{self.cam.name}: {what} {sequence} of the view {self.view}"
         assert self.judge.identify(find) is not None, f"{what} is torn"
         assert sequence >= self.sequence, f"{what} came after {self.sequence}"
         self.sequence = sequence
@@ -47,7 +47,7 @@ class Visit:
         if is_filler(picture):
             self.counts["fillers seen by viewers"] += 1
         else:
-            find = functools.partial(self.station.film.find_jpeg, picture, self.view)
+            find = functools.partial(self.cam.clip.find_jpeg, picture, self.view)
             self.check(part.sequence, find, "picture")
             self.counts["pictures seen by viewers"] += 1
         return part
@@ -76,16 +76,16 @@ class Visit:
             for _ in range(PARTS):
                 line = json.loads(viewer.file.readline().removeprefix(b"data: "))
                 assert viewer.file.readline() == b"\n"
-                find = functools.partial(self.station.film.find_row, line["points"])
+                find = functools.partial(self.cam.clip.find_row, line["points"])
                 self.check(line["sequence"], find, "event")
         return Counter({"event streams": 1, "events seen by viewers": PARTS})
 
     def pause(self):
         """Returns how many frames have gone by."""
-        before, deadline = self.station.frames, time.monotonic() + LONGEST_STALL
-        while self.station.frames < before + STALLED_FRAMES and time.monotonic() < deadline:
+        before, deadline = self.cam.frames, time.monotonic() + LONGEST_STALL
+        while self.cam.frames < before + STALLED_FRAMES and time.monotonic() < deadline:
             time.sleep(0.02)
-        return self.station.frames - before
+        return self.cam.frames - before
 
     def stall(self):
         """It counts if the server had to stop sending, which leaves one long gap."""
@@ -118,13 +118,13 @@ class WallVisit(Visit):
         super().__init__(address, wall, "result")
 
     def new_judge(self):
-        return {station: copy.copy(judge) for station, judge in self.station.judges.items()}
+        return {cam: copy.copy(judge) for cam, judge in self.cam.judges.items()}
 
     def check_part(self, part):
-        cells = np.vsplit(part.picture, self.station.n_cells)
-        for (station, judge), cell in zip(self.judge.items(), cells):
+        cells = np.vsplit(part.picture, self.cam.n_cells)
+        for (cam, judge), cell in zip(self.judge.items(), cells):
             if not is_filler(cell):
-                find = functools.partial(station.film.find_jpeg, cell, "result")
-                assert judge.identify(find) is not None, f"the wall's {station.name} is torn"
+                find = functools.partial(cam.clip.find_jpeg, cell, "result")
+                assert judge.identify(find) is not None, f"the wall's {cam.name} is torn"
                 self.counts["cells seen by viewers"] += 1
         return part

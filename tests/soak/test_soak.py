@@ -13,7 +13,7 @@ import numpy as np
 import pytest
 
 from daemon_rig import BACKEND, is_sanitized
-from soak_film import Film, Judge, Recipe, enlarge
+from soak_clip import Clip, Judge, Recipe, enlarge
 from soak_run import Soak
 from soak_usage import KIB, MIB
 
@@ -66,7 +66,7 @@ def outcome(build, tmp_path_factory):
     began = time.monotonic()
     with Soak(build, tmp_path_factory.mktemp("soak")) as soak:
         usages = dict(zip(STATES, zip(*soak.run(FRAMES, STAGES))))
-    frames = {f"frames from {station.name}": station.frames for station in soak.stations}
+    frames = {f"frames from {cam.name}": cam.frames for cam in soak.cams}
     return Outcome(frames, soak.faults, soak.counts, usages, time.monotonic() - began)
 
 
@@ -96,13 +96,13 @@ def test_usage_stays_flat(build, outcome, kind, state):
 
 
 def test_the_judge_refuses_mixtures_and_old_recipes():
-    film, old, new = Film(0, 64, 48, 1), Recipe(0, 170, 0), Recipe(10, 185, 0)
-    frames = {recipe: enlarge(film.squares(recipe)) for recipe in (old, new, Recipe(10, 170, 0))}
+    clip, old, new = Clip(0, 64, 48, 1), Recipe(0, 170, 0), Recipe(10, 185, 0)
+    frames = {recipe: enlarge(clip.squares(recipe)) for recipe in (old, new, Recipe(10, 170, 0))}
 
     def verdicts(picture, position=0):
         finders = [
-            functools.partial(film.find_bytes, picture.tobytes()),
-            functools.partial(film.find_jpeg, picture, "result"),
+            functools.partial(clip.find_bytes, picture.tobytes()),
+            functools.partial(clip.find_jpeg, picture, "result"),
         ]
         return [Judge([old, new], position).identify(find) for find in finders]
 

@@ -13,7 +13,7 @@ from typing import Callable, Iterator, NamedTuple
 import cv2  # type: ignore
 import numpy as np
 
-import film
+import clip
 from figure import Figure
 from rig import DEADLINE, WARM_UP_FRAMES, Failure, Rig, Setup, make_rig
 
@@ -50,8 +50,8 @@ GREY_WAYS = (
 )
 
 
-def check_pictures(pictures: list[film.Picture], shown: list[film.Picture], least: float) -> str:
-    found = [film.identify(picture, shown) for picture in pictures]
+def check_pictures(pictures: list[clip.Picture], shown: list[clip.Picture], least: float) -> str:
+    found = [clip.identify(picture, shown) for picture in pictures]
     worst = min(psnr for _, psnr in found)
     if worst < least:
         raise Failure(f"its picture is wrong: {worst:.1f} dB, where {least} would do")
@@ -72,12 +72,12 @@ def jpeg_coding(jpeg: bytes) -> list[bytes]:
 
 
 @functools.cache
-def colour_frames(setup: Setup, program: str) -> list[film.Picture]:
-    see = film.as_bgr_unstretched if program == "ustreamer" else film.as_bgr
+def colour_frames(setup: Setup, program: str) -> list[clip.Picture]:
+    see = clip.as_bgr_unstretched if program == "ustreamer" else clip.as_bgr
     return list(map(see, setup.frames))
 
 
-def check_jpegs(jpegs: list[bytes], shown: list[film.Picture]) -> str:
+def check_jpegs(jpegs: list[bytes], shown: list[clip.Picture]) -> str:
     model = cv2.imencode(".jpg", shown[0], [cv2.IMWRITE_JPEG_QUALITY, QUALITY])[1].tobytes()
     if jpeg_coding(jpegs[0]) != jpeg_coding(model):
         raise Failure(f"its JPEG is not 4:2:0 at quality {QUALITY}")
@@ -160,7 +160,7 @@ def feed_grey(rig: Rig, way: Way, seconds: float) -> Trial:
     frames = rig.setup.frames
     written = [np.frombuffer(each.data, np.uint8) for each in rig.loopbacks[0].read(N_CHECKED)]
     pictures = [each[: frames[0].size].reshape(-1, *frames[0].shape[1:]) for each in written]
-    picture = check_pictures(pictures, list(map(film.as_grey, frames)), MIN_GREY_PSNR)
+    picture = check_pictures(pictures, list(map(clip.as_grey, frames)), MIN_GREY_PSNR)
     return Trial(1000 * used.cpu_seconds / used.written, used.written / used.seconds, picture)
 
 

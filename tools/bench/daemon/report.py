@@ -7,7 +7,7 @@ import sys
 from typing import Callable, Iterator
 
 import costs
-import film
+import clip
 import peers
 from figure import Figure
 from rig import Failure, Setup
@@ -46,7 +46,7 @@ def main() -> None:
         parser.error("--seconds and --fps must be above 0")
 
     setup = Setup(options.build.resolve(), options.backend, contest_fps=options.fps)
-    print(f"\nThe daemon on fake cameras that pan over {film.photograph()[0]}, in YUYV 1080p.")
+    print(f"\nThe daemon on fake cameras that pan over {clip.photograph()[0]}, in YUYV 1080p.")
     figures: list[Figure] = []
     problems = []
     for name in options.parts or PARTS:

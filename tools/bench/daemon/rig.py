@@ -14,14 +14,14 @@ import nodes  # type: ignore
 import numpy as np
 import numpy.typing as npt
 
-import film
+import clip
 
 T = TypeVar("T")
 
 DEADLINE = 60
 WARM_UP_FRAMES = 8
 MIN_FRAMES = 3
-FILM_BYTES = 1 << 25
+CLIP_BYTES = 1 << 25
 # As in shim.c: nanoseconds at a frame's capture, and at the start and the end of its write().
 TIMES = np.dtype([(name, np.int64) for name in ("sequence", "captured", "offered", "written")])
 MAPPING = re.compile(r"^\w+-\w+ (?:\S+ +){4}(.*)\n(?:.*\n)*?Rss: +(\d+) kB", re.MULTILINE)
@@ -42,9 +42,9 @@ class Setup:
     n_cameras: int = 1
 
     @property
-    def frames(self) -> tuple[film.Picture, ...]:
-        count = max(FILM_BYTES // (2 * self.width * self.height), 1)
-        return film.shoot(self.width, self.height, count)
+    def frames(self) -> tuple[clip.Picture, ...]:
+        count = max(CLIP_BYTES // (2 * self.width * self.height), 1)
+        return clip.shoot(self.width, self.height, count)
 
 
 class Usage(NamedTuple):
@@ -141,7 +141,7 @@ class Rig:
         return self.usage().since(before)
 
     def resident_bytes(self) -> int:
-        """With the capture buffers, but not the film or the loopback device's own buffers."""
+        """With the capture buffers, but not the clip or the loopback device's own buffers."""
         assert self.process
         total = 0.0
         mappings = pathlib.Path(f"/proc/{self.process.pid}/smaps").read_text()

@@ -11,7 +11,7 @@ import cv2
 
 import jpegs
 import nodes
-from soak_film import LENGTH, Film, Judge, Recipe, enlarge
+from soak_clip import LENGTH, Clip, Judge, Recipe, enlarge
 
 PIPE_SIZE = 1 << 20
 
@@ -75,12 +75,12 @@ class Output:
 
 
 class Player(Output):
-    """Its source shows a film, and its chain follows recipes."""
+    """Its source shows a clip, and its chain follows recipes."""
 
-    def __init__(self, site, name, source, film, skips, last_steps=()):
-        shape = enlarge(film.source[0]).shape
+    def __init__(self, site, name, source, clip, skips, last_steps=()):
+        shape = enlarge(clip.source[0]).shape
         super().__init__(site, name, source, "BGR3" if shape[2] == 3 else "GREY", shape)
-        self.film, self.skips, self.last_steps = film, skips, last_steps
+        self.clip, self.skips, self.last_steps = clip, skips, last_steps
         self.recipes = []
         self.ask_for(Recipe())
         self.judge = Judge(self.recipes)
@@ -106,23 +106,23 @@ class Player(Output):
     def judge_frame(self, data):
         """Returns what is wrong with it, or None."""
         earlier = self.number
-        self.number = self.judge.identify(functools.partial(self.film.find_bytes, data))
+        self.number = self.judge.identify(functools.partial(self.clip.find_bytes, data))
         if self.number is None:
             return "is torn"
         if self.skips or earlier is None or 0 < (self.number - earlier) % LENGTH < LENGTH - 4:
             return None
-        return f"is the film's {self.number}, after its {earlier}"
+        return f"is the clip's {self.number}, after its {earlier}"
 
 
-class Station(Player):
+class SoakCamera(Player):
     def __init__(self, site, name, format, fps, width=64, height=48, stride=0, finds=False):
         self.is_jpeg = format == "MJPG"
-        film = Film(len(site.devices), width, height, 3 if format == "BGR3" else 1)
-        pictures = enlarge(film.source)
+        clip = Clip(len(site.devices), width, height, 3 if format == "BGR3" else 1)
+        pictures = enlarge(clip.source)
         frames = list(jpeg_frames(pictures) if self.is_jpeg else pictures)
         mode = nodes.Mode(format, width, height, frames, stride)
         self.camera = site.camera(mode, fps=fps, controls=nodes.WEBCAM)
         source = {"device": self.camera.path, "format": format, "timeout": "never"}
         last_steps = ({"op": "select", "low": 0, "max_count": width},) if finds else ()
         # A decoder's thread can pass over more frames than the camera has buffers.
-        super().__init__(site, name, source, film, self.is_jpeg, last_steps)
+        super().__init__(site, name, source, clip, self.is_jpeg, last_steps)

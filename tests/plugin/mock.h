@@ -1,4 +1,4 @@
-/* What the tests' two plug-ins share. Files in the folder $PUPPET_FOLDER steer them, and they write
+/* What the tests' two plug-ins share. Files in the folder $MOCK_FOLDER steer them, and they write
  * a line to standard error for each open() and close(). */
 #pragma once
 
@@ -15,7 +15,7 @@ static inline FILE *open_file(const char *name)
 {
     char path[PATH_MAX];
 
-    snprintf(path, sizeof(path), "%s/%s", getenv("PUPPET_FOLDER") ?: "/nonexistent", name);
+    snprintf(path, sizeof(path), "%s/%s", getenv("MOCK_FOLDER") ?: "/nonexistent", name);
     return fopen(path, "re");
 }
 

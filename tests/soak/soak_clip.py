@@ -49,7 +49,7 @@ def greyed(squares):
     )
 
 
-class Film:
+class Clip:
     def __init__(self, seed, width, height, channels):
         shape = LENGTH, height // SQUARE, width // SQUARE, channels
         start = np.random.default_rng(seed).integers(0, 128, shape[1:])
