@@ -13,7 +13,6 @@ from daemon_pictures import (
     difference,
     grey,
     mode,
-    numbered,
     pack,
     photo,
     unpack,
