@@ -65,7 +65,9 @@ class Bench:
         """Saves the controls, and expects the camera to get exactly these, in this order."""
         self.camera.control_writes()
         self.save(controls)
-        self.rig.wait(lambda: self.camera.state.n_turns >= len(expected), "controls to be set")
+        self.rig.wait(
+            lambda: self.camera.state.n_control_writes >= len(expected), "controls to be set"
+        )
         self.loopback.read(2)
         assert self.camera.control_writes() == expected
 

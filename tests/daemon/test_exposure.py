@@ -50,10 +50,10 @@ class Sensor:
         """Waits until no control is turned any more, and returns the mean level of each frame."""
         levels = []
         for _ in range(12):
-            turns = self.camera.state.n_turns
+            turns = self.camera.state.n_control_writes
             frames = self.loopback.read(QUIET_FRAMES)
             levels += [np.frombuffer(frame.data, np.uint8).mean() for frame in frames]
-            if self.camera.state.n_turns == turns:
+            if self.camera.state.n_control_writes == turns:
                 return np.array(levels)
         raise AssertionError(f"it does not come to rest: {levels}")
 

@@ -101,7 +101,7 @@ def test_controls_can_be_pasted_into_a_config(rig, probe):
     rig.save(rig.text().replace("device =", f"controls = {{{listed}\n}}; device ="))
     rig.said("reloaded")
     rig.wait(
-        lambda: len({turn.id for turn in camera.state.turns if turn.id}) == 8,
+        lambda: len({turn.id for turn in camera.state.control_writes if turn.id}) == 8,
         "every active control to be set",
     )
     assert camera.controls["brightness"].value == -7

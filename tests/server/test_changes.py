@@ -322,7 +322,7 @@ def test_a_change_is_undone_where_its_user_is_removed_meanwhile(site):
     site.said("read the users")
 
     camera.mend()
-    site.wait(lambda: camera.state.n_turns == 2, "the way there and back")
+    site.wait(lambda: camera.state.n_control_writes == 2, "the way there and back")
     assert camera.control_writes() == [("brightness", 5), ("brightness", 0)]
     assert not site.get("/api/status", basic("other:b")).json["unsaved"]
 
@@ -333,7 +333,7 @@ def test_a_change_that_a_hung_camera_does_not_answer_is_undone(site):
     site.tune("controls", {"brightness": 5}).refused(503, "does not answer")
     site.tune("controls", {"brightness": 6}).refused(503, "does not answer")
     camera.mend()
-    site.wait(lambda: camera.state.n_turns == 2, "the way there and back")
+    site.wait(lambda: camera.state.n_control_writes == 2, "the way there and back")
     assert camera.control_writes() == [("brightness", 5), ("brightness", 0)]
     site.await_state("streaming")
 
