@@ -143,6 +143,16 @@ static int64_t prepare_poll(const Worker *worker, struct pollfd fds[static N_FDS
     return MIN(outputs, MIN(builders, capture));
 }
 
+/* Frames that the last pipeline on a back end has made would keep that alive. */
+static int dispatch_builder(Worker *worker, Builder *builder, bool readable, Error *error)
+{
+    bool moves = readable && builder->pipeline && builder->pipeline->backend != worker->backend;
+
+    if (moves)
+        outputs_release_memory(&worker->outputs);
+    return builder_dispatch(builder, readable, error);
+}
+
 /* Fails only with -ENOTRECOVERABLE. */
 static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error *error)
 {
@@ -156,9 +166,9 @@ static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error
         return 0;
     }
 
-    int r = builder_dispatch(&worker->builder, fds[FD_BUILDER].revents, error);
+    int r = dispatch_builder(worker, &worker->builder, fds[FD_BUILDER].revents, error);
     if (r >= 0)
-        r = builder_dispatch(&worker->early, fds[FD_EARLY_BUILDER].revents, error);
+        r = dispatch_builder(worker, &worker->early, fds[FD_EARLY_BUILDER].revents, error);
     if (r >= 0 && (events || (worker->held && worker->builder.pipeline)))
         r = frames_process(worker, events, error);
     if (r >= 0)
