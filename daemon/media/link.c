@@ -45,13 +45,20 @@ void publisher_unregister(Publisher *publisher)
     pthread_mutex_unlock(&lock);
 }
 
+void publisher_rename(Publisher *publisher, const char *camera)
+{
+    pthread_mutex_lock(&lock);
+    snprintf(publisher->camera, sizeof(publisher->camera), "%s", camera);
+    pthread_mutex_unlock(&lock);
+}
+
 /* These three need the lock. Of two publishers the newer counts, since the other is being stopped.
  */
 static Publisher *find_publisher(const char *camera)
 {
     Publisher *publisher = publishers;
 
-    while (publisher && !(publisher->n_links && strcmp(publisher->names[0].camera, camera) == 0))
+    while (publisher && strcmp(publisher->camera, camera) != 0)
         publisher = publisher->next;
     return publisher;
 }

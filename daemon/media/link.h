@@ -49,6 +49,7 @@ typedef struct Publisher {
     int n_links;
 
     /* Private. */
+    char camera[NAME_SIZE];
     LinkName names[MAX_EXPORTS];
     LinkStatus statuses[MAX_EXPORTS];
     struct Publisher *next;
@@ -56,6 +57,9 @@ typedef struct Publisher {
 
 void publisher_register(Publisher *publisher, int fd);
 void publisher_unregister(Publisher *publisher);
+
+/* No subscriber finds it until it has a name. */
+void publisher_rename(Publisher *publisher, const char *camera);
 
 /* Replaces what it says of its pictures, and wakes the subscribers of those that have changed. */
 void publisher_update(Publisher *publisher, const LinkName *names, const LinkStatus *statuses,

@@ -38,11 +38,20 @@ static void retune_last(Builder *builder)
         builder->pipeline = TAKE_PTR(builder->retired);
 }
 
+static void retire_pipeline(Builder *builder)
+{
+    if (!builder->pipeline)
+        return;
+
+    pipeline_forget(builder->pipeline);
+    builder->retired = TAKE_PTR(builder->pipeline);
+}
+
 void builder_expect(Builder *builder, const ImageSpec *input)
 {
     if (builder->pipeline &&
         !image_spec_equal(&builder->pipeline->plan->buffers[BUFFER_INPUT], input))
-        builder_retire(builder);
+        retire_pipeline(builder);
 }
 
 void builder_want(Builder *builder, Backend *backend, Plan *plan)
@@ -76,11 +85,8 @@ void builder_want_nothing(Builder *builder)
 
 void builder_retire(Builder *builder)
 {
-    if (!builder->pipeline)
-        return;
-
-    pipeline_forget(builder->pipeline);
-    builder->retired = TAKE_PTR(builder->pipeline);
+    drop_request(builder);
+    retire_pipeline(builder);
 }
 
 static int compile(void *userdata, Error *error)

@@ -39,8 +39,10 @@ void builder_want(Builder *builder, Backend *backend, Plan *plan);
 void builder_want_nothing(Builder *builder);
 
 /* Keeps the running pipeline from standing in for the next, and drops what it remembers of earlier
- * frames. The second does so only if it takes other frames than these. */
+ * frames. The wanted plan is dropped too, since the next may be long in coming. */
 void builder_retire(Builder *builder);
+
+/* Retires just the running pipeline, if it takes other frames than these. */
 void builder_expect(Builder *builder, const ImageSpec *input);
 
 /* builder_dispatch() is due when the descriptor, which may be -1, is readable, and at the

@@ -132,11 +132,10 @@ static int64_t prepare_poll(const Worker *worker, struct pollfd fds[static N_FDS
 
     fds[FD_BUILDER].fd = builder_fd(&worker->builder);
     fds[FD_EARLY_BUILDER].fd = builder_fd(&worker->early);
-    if (worker->started && worker->builder.pipeline) {
+    if (worker->started && worker->builder.pipeline && worker->held)
+        outputs = MIN(outputs, worker->pairing_due);
+    else if (worker->started && worker->builder.pipeline)
         fds[FD_SOURCE] = source_pollfd(worker->capture->source);
-        if (worker->held)
-            return 0;
-    }
 
     int64_t builders = MIN(builder_deadline(&worker->builder), builder_deadline(&worker->early));
     int64_t capture = capture_deadline(worker);
@@ -270,6 +269,9 @@ const char *camera_name(const Camera *camera)
 
 void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *backend)
 {
+    /* Not left to its thread, since its readers must find it even if that hangs. */
+    publisher_rename(&camera->worker.publisher, config->name);
+
     pthread_mutex_lock(&camera->lock);
     Backend *previous = camera->request.backend;
     camera->worker.accepted_patches = config->patches;

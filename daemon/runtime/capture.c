@@ -124,13 +124,23 @@ static void announce(Worker *worker)
     log_info("capturing %s", line);
 }
 
-static bool awaits_trigger(const Worker *worker)
+bool capture_awaits_trigger(const Worker *worker)
 {
     if (!worker->started || !worker->inputs.source)
         return worker->started && isinf(worker->config.source.timeout);
 
     LinkStatus feeder = subscription_status(worker->inputs.source);
     return feeder.state == LINK_LIVE && feeder.triggered;
+}
+
+/* Nothing can be planned before the first frame of a triggered feeder of unknown size. */
+static bool awaits_first_trigger(const Worker *worker)
+{
+    if (!worker->inputs.source || !worker->capture->source || !worker->unplanned_since)
+        return false;
+
+    LinkStatus feeder = subscription_status(worker->inputs.source);
+    return feeder.state == LINK_LIVE && feeder.triggered && !feeder.spec.format;
 }
 
 static int start_source(Worker *worker, Error *error)
@@ -287,11 +297,14 @@ int capture_update(Worker *worker, Error *error)
         return r;
     if (!worker->started)
         r = can_start(worker) ? start_source(worker, error) : 0;
-    if (r < 0 || !worker->started)
+    if (r < 0)
         return r;
 
-    if (awaits_trigger(worker) && retry_succeeded(&worker->retry))
+    if ((capture_awaits_trigger(worker) || awaits_first_trigger(worker)) &&
+        retry_succeeded(&worker->retry))
         worker->statistics.reconnects++;
+    if (!worker->started)
+        return 0;
     if (!worker->builder.pipeline)
         capture_expect_frame(worker);
     return now_nsec() >= worker->stall_deadline ? handle_stall(worker, error) : 0;
@@ -327,11 +340,14 @@ static CameraState current_state(const Worker *worker)
 {
     if (worker->resting)
         return CAMERA_RESTING;
+    if (awaits_first_trigger(worker))
+        return CAMERA_STREAMING;
 
     /* A moved patch costs a frame or two, which is no reason to raise an alarm. */
     bool only_skips = worker->started && worker->statistics.last_frame &&
                       now_nsec() < worker->outputs.first_filler;
-    if ((worker->outputs.showing == SHOWING_FRAMES || only_skips || awaits_trigger(worker)) &&
+    if ((worker->outputs.showing == SHOWING_FRAMES || only_skips ||
+         capture_awaits_trigger(worker)) &&
         worker->builder.pipeline)
         return CAMERA_STREAMING;
     return retry_problem(&worker->retry) || retry_problem(&worker->builder.retry) ? CAMERA_NO_SIGNAL
@@ -392,6 +408,7 @@ void capture_update_exports(Worker *worker)
 {
     const Source *source = worker->capture->source;
     CameraState state = current_state(worker);
+    bool has_no_size = awaits_first_trigger(worker);
     LinkName names[MAX_EXPORTS];
     LinkStatus statuses[MAX_EXPORTS];
     int count = 0;
@@ -408,12 +425,12 @@ void capture_update_exports(Worker *worker)
 
         names[count] = *export_sink_name(output->sink);
         statuses[count++] = (LinkStatus){
-            .state = away                                  ? LINK_AWAY
-                     : served && state == CAMERA_STREAMING ? LINK_LIVE
-                                                           : LINK_STARTING,
+            .state = away                                                   ? LINK_AWAY
+                     : (served || has_no_size) && state == CAMERA_STREAMING ? LINK_LIVE
+                                                                            : LINK_STARTING,
             .spec = output->planned,
             .fps = source ? source->fps : worker->native_fps,
-            .triggered = awaits_trigger(worker),
+            .triggered = has_no_size || capture_awaits_trigger(worker),
         };
     }
     if (count || worker->publisher.n_links)

@@ -13,6 +13,9 @@ int capture_update(Worker *worker, Error *error);
 /* Starts the wait for a stall anew. */
 void capture_expect_frame(Worker *worker);
 
+/* Whether the source runs, and any time may pass between its frames. */
+bool capture_awaits_trigger(const Worker *worker);
+
 /* Opens the source, and no more. */
 int capture_open(Worker *worker, Capture *capture, Error *error);
 

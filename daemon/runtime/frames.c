@@ -8,12 +8,16 @@
 #include "runtime/capture.h"
 #include "runtime/planning.h"
 
+#define PAIRING_INTERVAL (20 * NSEC_PER_MSEC)
+
 /* Gives no frame where none has come, or its size needs a pipeline that is still being compiled. */
 static int take(Worker *worker, short events, Frame **ret, Error *error)
 {
     Source *source = worker->capture->source;
 
     if (!worker->held) {
+        worker->pairing_due = 0;
+
         int r = source_read(source, outputs_need_pixels(&worker->outputs), &worker->held, error);
         if (r == 0 && (events & (POLLERR | POLLNVAL)))
             return error_set(error, -EIO, "%s has stopped streaming", source->name);
@@ -126,11 +130,18 @@ int frames_process(Worker *worker, short events, Error *error)
     FrameStamp stamp = {.captured = frame->stamp.captured,
                         .sequence = statistics_sequence(&worker->statistics),
                         .patches = worker->config.patches};
-    r = export_source(worker, frame, &stamp, error);
+    r = worker->pairing_due ? 0 : export_source(worker, frame, &stamp, error);
     if (r >= 0)
         r = run(worker, frame, r > 0, &delivery, error);
     if (r < 0)
         return r;
+
+    /* No other frame may follow this one. */
+    if (r == 0 && capture_awaits_trigger(worker)) {
+        worker->held = TAKE_PTR(frame);
+        worker->pairing_due = now_nsec() + PAIRING_INTERVAL;
+        return 0;
+    }
 
     /* The driver gets its buffer back first. */
     frame_unref(TAKE_PTR(frame));

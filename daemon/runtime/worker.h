@@ -28,8 +28,9 @@ typedef struct Worker {
     ControlHistory history_before_trial;
 
     bool started, resting, warned_of_demand;
-    Frame *held;      /* the source's frame, while its pipeline is compiled */
-    ImageSpec native; /* the device's mode under this config, and its rate */
+    Frame *held;         /* the source's frame, while its pipeline is compiled or a link starts */
+    int64_t pairing_due; /* when it is paired again, where it waits for a link; or 0 */
+    ImageSpec native;    /* the device's mode under this config, and its rate */
     double native_fps;
     ImageSpec expected, last_input; /* see CameraStatus */
     Size patched_size;              /* that the privacy patches were placed for; or zeroed */

@@ -1,6 +1,8 @@
 """Cameras that read other cameras, through reloads, faults and rests."""
 
 import errno
+import os
+import time
 
 import cv2
 import numpy as np
@@ -371,3 +373,85 @@ def test_a_consumer_that_fails_does_not_disturb_its_feeder(site):
     site.entries.pop()
     site.reload()
     assert site.describe()["state"] == "streaming" and camera.state.streams == 1
+
+
+@pytest.mark.parametrize("delay", ["the device is away", "a feeder has no size"])
+def test_a_chain_that_was_being_compiled_does_not_run_after_a_new_patch(site, delay):
+    camera = site.camera(mode("GREY", np.full((48, 64, 3), 200, np.uint8)))
+    loopback = site.route("front", {"device": camera.path}, "GREY")
+    site.start_stand_in()
+    site.await_state("streaming")
+
+    compiled = site.pipelines()
+    site.switch("slow-compile")
+    site.entries[0]["chain"] = ({"op": "flip", "axis": "horizontal"},)
+    site.reload()
+    site.wait(lambda: site.pipelines() > compiled, "the compilation")
+
+    if delay == "the device is away":
+        camera.unplug()
+        site.await_state("no signal")
+        site.entries[0]["chain"] = (FILL,)
+    else:
+        os.mkfifo(fifo := site.folder / "frames")
+        site.add("back", {"file": fifo, "format": "MJPG"})
+        site.entries[0].update(chain=(FILL, {"op": "camera", "camera": "back"}), result="source")
+    site.reload()
+    loopback.record(1)
+    site.switch("slow-compile", False)
+    time.sleep(0.5)
+
+    if delay == "the device is away":
+        site.switch("slow-compile")
+        camera.plug()
+        site.wait(lambda: site.pipelines() > compiled + 1, "the next compilation")
+        time.sleep(0.3)
+        site.switch("slow-compile", False)
+    else:
+        fifo.write_bytes(cv2.imencode(".jpg", photo())[1].tobytes() * 2)
+    assert unpack(*loopback.recorded()[0])[8:24, 16:48].max() == 0
+
+
+def test_cameras_wait_with_a_triggered_feeder_of_unknown_size(site):
+    os.mkfifo(fifo := site.folder / "frames")
+    site.add("front", {"file": fifo, "format": "MJPG", "timeout": "never"})
+    site.add("copy", {"camera": "front"})
+    loopback = site.route("far", {"camera": "copy"}, "GREY")
+    feeder(site, name="both", chain=beside("copy"))
+    site.serve().await_state("streaming", "far")
+    assert site.describe("copy")["state"] == "streaming"
+    site.picture(camera="both")
+
+    with open(fifo, "wb", buffering=0) as writer:
+        loopback.record(1)
+        writer.write(cv2.imencode(".jpg", np.full((48, 64), 200, np.uint8))[1].tobytes() * 2)
+        assert unpack(*loopback.recorded()[0]).shape[:2] == (48, 64)
+
+
+def test_a_triggered_frame_waits_for_a_camera_that_is_starting(site):
+    back = site.camera(numbered(1), frames_left=0)
+    site.add("back", {"device": back.path})
+    camera = site.camera(numbered(1), frames_left=0)
+    source = {"device": camera.path, "timeout": "never"}
+    loopback = site.route("front", source, "GREY", beside("back"))
+    site.serve().await_state("streaming")
+
+    loopback.record(1)
+    camera.capture(1)
+    site.wait(lambda: camera.state.frames_left == 0, "the frame")
+    time.sleep(0.2)
+    back.capture(100)
+    left, right = np.hsplit(unpack(*loopback.recorded()[0]), 2)
+    assert np.array_equal(left, right)
+
+
+def test_the_first_reader_of_a_camera_that_hangs_names_it(site):
+    camera = feeder(site)
+    site.serve().await_state("streaming")
+    camera.hang("DQBUF")
+    site.await_state("no signal")
+
+    site.add("copy", {"camera": "front"})
+    site.reload()
+    site.await_state("no signal", "copy")
+    assert "camera front, which feeds this one" in site.describe("copy")["problem"]
