@@ -199,8 +199,9 @@ static ssize_t read_part(void *userdata, _unused_ uint64_t position, char *buffe
 {
     Viewer *viewer = userdata;
 
-    return viewer->dropped ? MHD_CONTENT_READER_END_WITH_ERROR
-                           : (ssize_t)copy_unsent(viewer, buffer, room);
+    if (viewer->dropped)
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    return (ssize_t)copy_unsent(viewer, buffer, room);
 }
 
 /* The part is not copied, so a client that stalls counts against MAX_BYTES_IN_FLIGHT. */

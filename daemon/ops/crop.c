@@ -43,6 +43,8 @@ static int lower_crop(Graph *graph, const Step *step, Error *error)
     return graph_add_move(graph, crop_move(step), (Size){options->width, options->height});
 }
 
+static const Geometry geometry = {.size = configured_size, .place = place_crop, .sets_size = true};
+
 const Op op_crop = {
     .name = "crop",
     .help = "Cuts out a rectangle, which must lie within the picture.",
@@ -51,5 +53,5 @@ const Op op_crop = {
     .options = crop_options,
     DEFAULTS(),
     .lower = lower_crop,
-    .geometry = &(const Geometry){.size = configured_size, .place = place_crop, .sets_size = true},
+    .geometry = &geometry,
 };

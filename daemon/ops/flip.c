@@ -34,6 +34,8 @@ static int lower_flip(Graph *graph, const Step *step, _unused_ Error *error)
     return graph_add_move(graph, flip_move(step, graph_size(graph)), graph_size(graph));
 }
 
+static const Geometry geometry = {.place = place_flip};
+
 const Op op_flip = {
     .name = "flip",
     .help = "Mirrors the picture.",
@@ -42,5 +44,5 @@ const Op op_flip = {
     .options = flip_options,
     DEFAULTS(),
     .lower = lower_flip,
-    .geometry = &(const Geometry){.place = place_flip},
+    .geometry = &geometry,
 };

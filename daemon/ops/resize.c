@@ -35,6 +35,9 @@ static int lower_resize(Graph *graph, const Step *step, _unused_ Error *error)
     return 0;
 }
 
+static const Geometry geometry = {
+    .size = configured_size, .place = place_resize, .sets_size = true, .only_scales = true};
+
 const Op op_resize = {
     .name = "resize",
     .help = "Scales the picture to a size.",
@@ -43,7 +46,5 @@ const Op op_resize = {
     .options = resize_options,
     DEFAULTS(),
     .lower = lower_resize,
-    .geometry =
-        &(const Geometry){
-            .size = configured_size, .place = place_resize, .sets_size = true, .only_scales = true},
+    .geometry = &geometry,
 };

@@ -41,6 +41,8 @@ static int lower_rotate(Graph *graph, const Step *step, _unused_ Error *error)
     return graph_add_move(graph, rotate_move(step, input), rotate_size(step, input));
 }
 
+static const Geometry geometry = {.size = rotate_size, .place = place_rotate};
+
 const Op op_rotate = {
     .name = "rotate",
     .help = "Turns the picture by 90, 180 or 270 degrees.",
@@ -49,5 +51,5 @@ const Op op_rotate = {
     .options = rotate_options,
     DEFAULTS(),
     .lower = lower_rotate,
-    .geometry = &(const Geometry){.size = rotate_size, .place = place_rotate},
+    .geometry = &geometry,
 };

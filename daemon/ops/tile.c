@@ -78,6 +78,8 @@ static int lower_tile(Graph *graph, const Step *step, Error *error)
     return 0;
 }
 
+static const Geometry geometry = {.size = tile_size, .place = place_cell};
+
 const Op op_tile = {
     .name = "tile",
     .help = "Puts pictures side by side, or in a grid. Each cell has the size of the first "
@@ -90,5 +92,5 @@ const Op op_tile = {
     .options = tile_options,
     DEFAULTS(),
     .lower = lower_tile,
-    .geometry = &(const Geometry){.size = tile_size, .place = place_cell},
+    .geometry = &geometry,
 };

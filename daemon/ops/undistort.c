@@ -43,6 +43,8 @@ static int lower_undistort(Graph *graph, const Step *step, Error *error)
     return 0;
 }
 
+static const Geometry geometry = {.place = NULL};
+
 const Op op_undistort = {
     .name = "undistort",
     .help = "Removes the distortion of a lens that has been calibrated.",
@@ -52,5 +54,5 @@ const Op op_undistort = {
     .options = undistort_options,
     DEFAULTS(),
     .lower = lower_undistort,
-    .geometry = &(const Geometry){.place = NULL},
+    .geometry = &geometry,
 };
