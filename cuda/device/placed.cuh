@@ -3,6 +3,14 @@
 
 #include "cuda/device/raw.cuh"
 
+/* The entry for one lane of `levels`. The compiler would merge a mask with the scaling of the
+ * index, and then need four instructions for the address in place of two. */
+template <class T>
+INLINE unsigned look_up_lane(const void *table, Level levels, int lane)
+{
+    return look_up<T>((const unsigned char *)table, permute(levels, 0, lane ? 0x4442 : 0x4440));
+}
+
 template <int CHANNELS>
 INLINE Grey hsv_range(const Colour &in, const DeviceImage *table, const Cursor &at, const int *k)
 {
@@ -17,19 +25,16 @@ INLINE Grey hsv_range(const Colour &in, const DeviceImage *table, const Cursor &
         unsigned angles[2], spreads[2];
 
         FOR (lane, 2) {
-            angles[lane] =
-                look_up<unsigned>((const unsigned char *)bounds->angles,
-                                  lane ? high_lane(colour.spread) : low_lane(colour.spread));
-            spreads[lane] =
-                look_up<unsigned short>((const unsigned char *)bounds->spreads,
-                                        lane ? high_lane(colour.value) : low_lane(colour.value));
+            angles[lane] = look_up_lane<unsigned>(bounds->angles, colour.spread, lane);
+            spreads[lane] = look_up_lane<unsigned short>(bounds->spreads, colour.value, lane);
         }
 
-        Level wrong_hue = sum_above(permute(angles[0], angles[1], 0x5410), colour.angle) |
-                          sum_above(colour.angle, permute(angles[0], angles[1], 0x7632));
-        Level wrong_spread = level_above(permute(spreads[0], spreads[1], 0x6420), colour.spread) |
-                             level_above(colour.spread, permute(spreads[0], spreads[1], 0x6521));
-        out.words[0][i] = pixel_not((wrong_hue ^ splat(k[HSV_HUE_INVERTED])) | wrong_spread);
+        /* These fill their lanes, and are cut to a level once. */
+        Sum wrong_hue = halves_above(permute(angles[0], angles[1], 0x5410), colour.angle) |
+                        halves_above(colour.angle, permute(angles[0], angles[1], 0x7632));
+        Sum wrong_spread = halves_above(permute(spreads[0], spreads[1], 0x6420), colour.spread) |
+                           halves_above(colour.spread, permute(spreads[0], spreads[1], 0x6521));
+        out.words[0][i] = ~((wrong_hue ^ splat(k[HSV_HUE_INVERTED])) | wrong_spread) & splat(255);
     }
     return out;
 }

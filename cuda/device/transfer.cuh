@@ -289,26 +289,53 @@ struct BgrFormat : Layout {
     }
 };
 
+/* Added to a channel's sum to keep it positive: no YUV lies 512 levels below black. */
+const int YUV_RAISE = 512 << YUV_BITS;
+
+INLINE unsigned raised_bias(int chroma_weights, const int *k)
+{
+    return yuv_bias(chroma_weights, k) + YUV_RAISE;
+}
+
+/* The levels of two raised sums, as yuv_channel() gives them. The upper half of a sum holds the
+ * level and the first bits of its fraction, so both are clamped at once. */
+INLINE Level yuv_levels(unsigned low, unsigned high)
+{
+    const unsigned BLACK = YUV_RAISE >> 16, ONE = 1 << (YUV_BITS - 16);
+    Sum upper = permute(low, high, 0x7632);
+    Sum clamped = halves_min(halves_max(upper, splat(BLACK)), splat(BLACK + 255 * ONE));
+
+    /* BLACK moves out of its lane, at most into the fraction of the other. */
+    return sum_shift(clamped * (256 / ONE), 8);
+}
+
 template <class Layout, class Y, class U, class V>
 struct YuvFormat : Layout {
     Sum pairs_above[3][WORDS / 2];
 
     static INLINE Colour load(const Packed &packed, const int *k)
     {
-        int b[SPAN], g[SPAN], r[SPAN];
+        unsigned sums[3][SPAN];
         Colour out;
 
         FOR (x, SPAN) {
-            int y = Y::sample(packed, x), u = U::sample(packed, x / 2),
-                v = V::sample(packed, x / 2);
+            int u = U::sample(packed, x / 2), v = V::sample(packed, x / 2);
+            unsigned luma = yuv_luma(Y::sample(packed, x), k);
+            /* Grouped so that two pixels share these. */
+            unsigned chroma[] = {
+                multiply_add(u, k[YUV_U_BLUE], raised_bias(k[YUV_U_BLUE], k)),
+                multiply_add(u, k[YUV_U_GREEN],
+                             multiply_add(v, k[YUV_V_GREEN],
+                                          raised_bias(k[YUV_U_GREEN] + k[YUV_V_GREEN], k))),
+                multiply_add(v, k[YUV_V_RED], raised_bias(k[YUV_V_RED], k)),
+            };
 
-            b[x] = yuv_blue(y, u, k);
-            g[x] = yuv_green(y, u, v, k);
-            r[x] = yuv_red(y, v, k);
+            FOR (c, 3)
+                sums[c][x] = multiply_add(luma, k[YUV_Y], chroma[c]);
         }
-        out.set(0, b);
-        out.set(1, g);
-        out.set(2, r);
+        FOR (c, 3)
+            FOR (i, WORDS)
+                out.words[c][i] = yuv_levels(sums[c][i], sums[c][i + WORDS]);
         return out;
     }
 

@@ -51,9 +51,14 @@ enum {
     YUV_BITS = 20
 };
 
+PIXEL_FN int yuv_luma(int y, const int *k)
+{
+    return y > k[YUV_BLACK] ? y : k[YUV_BLACK];
+}
+
 PIXEL_FN int yuv_channel(int y, int chroma, const int *k)
 {
-    int level = ((y > k[YUV_BLACK] ? y : k[YUV_BLACK]) * k[YUV_Y] + chroma) >> YUV_BITS;
+    int level = (yuv_luma(y, k) * k[YUV_Y] + chroma) >> YUV_BITS;
 
     level = level < 255 ? level : 255;
     return level > 0 ? level : 0;
