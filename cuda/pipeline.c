@@ -165,6 +165,15 @@ static int bind_ports(CudaPipeline *cuda, const Image *inputs, const Image *outp
     return r;
 }
 
+/* Otherwise only the later passes read them, and the download need not wait for each band. */
+static bool bands_have_results(const CudaPipeline *cuda)
+{
+    for (int i = 0; i < cuda->pipeline.plan->n_outputs; i++)
+        if (cuda->banded_outputs[i])
+            return true;
+    return cuda->n_banded == cuda->n_passes;
+}
+
 static int queue_band(const CudaPipeline *cuda, int index, const Image *input, const Image *outputs,
                       Error *error)
 {
@@ -181,7 +190,7 @@ static int queue_band(const CudaPipeline *cuda, int index, const Image *input, c
         r = queue_passes(cuda, index, &band, error);
     if (r >= 0 && index == ALARM_BAND)
         r = queue_follow(&cuda->queues[ALARM], upload, error);
-    if (r < 0 || band.begin == band.end || cuda->n_banded == 0)
+    if (r < 0 || band.begin == band.end || !bands_have_results(cuda))
         return r;
     return queue_download(cuda, true, band, outputs, error);
 }
