@@ -129,7 +129,10 @@ static void write_callee(const Writer *w, int index)
         fprintf(w->file, "pair<pixel_%s, %d>(", name, stage_channels(stage));
         break;
     case SHAPE_PLACED:
-        fprintf(w->file, "%s<%d>(", name, stage_channels(stage));
+        if (stage->primitive == PRIMITIVE_HSV_RANGE)
+            fprintf(w->file, "%s<%d, %d>(", name, index, kernel_shape(w->pass).shares_bounds);
+        else
+            fprintf(w->file, "%s<%d>(", name, stage_channels(stage));
         break;
     case SHAPE_STENCIL:
         fprintf(w->file, "stage%d(", index);
@@ -190,6 +193,15 @@ static void write_fetch(const Writer *w)
     fputs("}};\n    }\n\n", w->file);
 }
 
+static void write_sharing(const Writer *w)
+{
+    for (int i = 0; i < w->pass->n_stages; i++)
+        if (w->pass->stages[i].primitive == PRIMITIVE_HSV_RANGE)
+            fprintf(w->file, "    share_bounds<%d, Pass::WARPS * WARP_SIZE>(images.at[%d]);\n", i,
+                    w->table[i]);
+    fputs("    __syncthreads();\n", w->file);
+}
+
 static void write_kernel(const Writer *w)
 {
     const Pass *pass = w->pass;
@@ -220,11 +232,12 @@ static void write_kernel(const Writer *w)
             "};\n\n"
             "extern \"C\" __global__ void %s(%d)\n" KERNEL_NAME
             "(const Area area, const Array<DeviceImage, %d> images, const Array<int, %d> values)\n"
-            "{\n"
-            "    sweep<Pass>(area, images, values);\n"
-            "}\n",
+            "{\n",
             shape.one_batch ? "CROWDED_BOUNDS" : "ROOMY_BOUNDS", shape.warps * WARP_SIZE,
             w->n_images, w->n_values);
+    if (shape.shares_bounds)
+        write_sharing(w);
+    fputs("    sweep<Pass>(area, images, values);\n}\n", w->file);
 }
 
 char *kernel_generate(const Plan *plan, const Pass *pass)

@@ -2,11 +2,13 @@
 
 /* Channels, summed over the stages, up to which two copies of a pass fit the instruction cache. */
 #define MAX_LIGHT_WEIGHT 8
+/* Each takes 1.5 kB of shared memory in every block. */
+#define MAX_SHARED_RANGES 8
 /* The rows of a turn are the columns of its source, of which memory gives 32 bytes at a time. */
 #define TURN_ROWS 32
 
 typedef struct Traits {
-    int weight, warm_up;
+    int weight, warm_up, n_hsv_ranges;
     bool is_wide, turns, samples, has_tables, stores_colour;
 } Traits;
 
@@ -17,6 +19,7 @@ static Traits pass_traits(const Pass *pass)
     for (const Stage *stage = pass->stages; stage < pass->stages + pass->n_stages; stage++) {
         traits.weight += stage_channels(stage);
         traits.warm_up += stage_window(stage);
+        traits.n_hsv_ranges += stage->primitive == PRIMITIVE_HSV_RANGE;
         traits.is_wide |= stage_is_wide(stage);
         traits.turns |= stage->primitive == PRIMITIVE_TURN;
         traits.samples |= stage_shape(stage) == SHAPE_SAMPLE;
@@ -29,6 +32,8 @@ static Traits pass_traits(const Pass *pass)
 static KernelShape stencil_shape(const Pass *pass, const Traits *traits)
 {
     bool is_light = traits->weight <= MAX_LIGHT_WEIGHT;
+    /* The look-ups of several ranges are more than the L1 cache keeps up with. */
+    bool shares_bounds = traits->n_hsv_ranges > 1 && traits->n_hsv_ranges <= MAX_SHARED_RANGES;
 
     return (KernelShape){
         .span = 4,
@@ -37,7 +42,8 @@ static KernelShape stencil_shape(const Pass *pass, const Traits *traits)
         .warps = is_light ? 1 : 4,
         .batch = traits->is_wide ? 1 : 4,
         .warm_up = traits->warm_up,
-        .two_loops = is_light,
+        .two_loops = traits->weight <= MAX_LIGHT_WEIGHT + shares_bounds,
+        .shares_bounds = shares_bounds,
     };
 }
 

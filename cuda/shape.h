@@ -9,6 +9,7 @@ typedef struct KernelShape {
     int warm_up;
     int min_rows; /* of a strip, where short ones would waste what they read */
     bool two_loops, one_batch;
+    bool shares_bounds; /* each block copies the tables of hsv_range to shared memory */
 } KernelShape;
 
 KernelShape kernel_shape(const Pass *pass);

@@ -5,16 +5,36 @@
 
 /* The entry for one lane of `levels`. The compiler would merge a mask with the scaling of the
  * index, and then need four instructions for the address in place of two. */
-template <class T>
+template <class T, bool SHARED>
 INLINE unsigned look_up_lane(const void *table, Level levels, int lane)
 {
+    if (SHARED)
+        return *(const T *)((const char *)table +
+                            permute(levels * (unsigned)sizeof(T), 0, lane ? 0x4432 : 0x4410));
     return look_up<T>((const unsigned char *)table, permute(levels, 0, lane ? 0x4442 : 0x4440));
 }
 
-template <int CHANNELS>
+/* A block's copy of the table of one stage. */
+template <int STAGE>
+INLINE uint4 *shared_bounds()
+{
+    __shared__ uint4 copy[sizeof(HsvBounds) / sizeof(uint4)];
+
+    return copy;
+}
+
+template <int STAGE, int THREADS>
+INLINE void share_bounds(const DeviceImage &table)
+{
+    for (unsigned i = threadIdx.x; i < sizeof(HsvBounds) / sizeof(uint4); i += THREADS)
+        shared_bounds<STAGE>()[i] = __ldg((const uint4 *)table.data[0] + i);
+}
+
+template <int STAGE, bool SHARED>
 INLINE Grey hsv_range(const Colour &in, const DeviceImage *table, const Cursor &at, const int *k)
 {
-    const HsvBounds *bounds = (const HsvBounds *)table->data[0];
+    const HsvBounds *bounds =
+        SHARED ? (const HsvBounds *)shared_bounds<STAGE>() : (const HsvBounds *)table->data[0];
     Grey out;
 
     if (at.age < 0)
@@ -25,8 +45,9 @@ INLINE Grey hsv_range(const Colour &in, const DeviceImage *table, const Cursor &
         unsigned angles[2], spreads[2];
 
         FOR (lane, 2) {
-            angles[lane] = look_up_lane<unsigned>(bounds->angles, colour.spread, lane);
-            spreads[lane] = look_up_lane<unsigned short>(bounds->spreads, colour.value, lane);
+            angles[lane] = look_up_lane<unsigned, SHARED>(bounds->angles, colour.spread, lane);
+            spreads[lane] =
+                look_up_lane<unsigned short, SHARED>(bounds->spreads, colour.value, lane);
         }
 
         /* These fill their lanes, and are cut to a level once. */

@@ -1,5 +1,5 @@
 /* The loop of every kernel. A warp lies along a row and slides down a strip of the picture, taking
- * each row through all stages of the pass. Nothing goes through shared memory: stencils keep
+ * each row through all stages of the pass. No pixel goes through shared memory: stencils keep
  * earlier rows in registers and get their side neighbours by shuffle, for which the outer HALO
  * threads of a warp compute pixels that another warp stores.
  *
