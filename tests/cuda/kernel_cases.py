@@ -33,7 +33,7 @@ KERNELS = {
     ),
     "colour": case("YU12", "UYVY", step("erode", size=3), step("gaussian", size=3)),
     "wide": case("BGR3", "BGR3", step("gaussian", size=9), TO_MASK, step("erode", size=10)),
-    **{name: SWEPT[name] for name in ("raw", "thermal", "inspect", "watch")},
+    **{name: SWEPT[name] for name in ("colours", "raw", "thermal", "inspect", "watch")},
     "area": case(
         *("BA24", "GB10"),
         step("levels", gain=1.3, offset=-20, gamma=1.4),

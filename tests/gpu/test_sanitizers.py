@@ -59,6 +59,7 @@ def selection(tool, gpu_cases):
             case for case in small if len(case.chain) == 1 and case.chain[0]["op"] in GEOMETRY
         ]
     large = cases.MASK, cases.EDGES, cases.TRACK, cases.RAW, cases.INSPECT, cases.WATCH
+    large += (cases.COLOURS,)
     return chosen + [case.sized(1920, 1080) for case in large]
 
 

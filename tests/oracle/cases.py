@@ -30,6 +30,15 @@ TRACK = Case(
     [step("gaussian", size=5), GREEN_THINGS, step("open", size=3), step("overlay", color=RED)],
     *("YUYV", 2, 2, "clouds", "YUYV"),
 )
+COLOURS = Case(
+    [
+        step("in_range", name="red", space="hsv", low=[170, 20, 60], high=[30, 255, 255]),
+        {**GREEN_THINGS, "from": "source"},
+        step("combine", mode="or", other="red"),
+        step("open", size=3),
+    ],
+    *("YUYV", 2, 2, "clouds", "GREY"),
+)
 RAW = Case(
     [step("resize", width=50, height=30)],
     *("RG10", 100, 60, "clouds", "YUYV"),
@@ -54,6 +63,7 @@ SWEPT = {
     "mask": MASK,
     "edges": EDGES,
     "track": TRACK,
+    "colours": COLOURS,
     "colour": Case([step("gaussian", size=7), step("dilate", size=4)], "RGB3", 2, 2),
     "wide": Case(
         [step("erode", size=12), step("gaussian", size=9)], "BGR3", 2, 2, "clouds", "RGB3"
