@@ -38,9 +38,11 @@ def test_the_status_follows_each_camera(rig):
     front, back = Channel(rig, "front"), Channel(rig, "back")
     back.loopback.unplug()
     back.camera.state.frames_left = -1
+    rig.switch("slow-compile")
     rig.start_stand_in(watchdog=WATCHDOG)
 
     assert rig.status("front: starting").startswith("back end cuda: ")
+    rig.switch("slow-compile", False)
     rig.status(f"back: degraded (cannot open the loopback device {back.loopback.path}")
     front.step()
     rig.status("front: streaming | ")
