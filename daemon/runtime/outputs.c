@@ -476,6 +476,10 @@ bool outputs_need_pixels(const Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
 
+    /* A reader that comes between two triggers must not cost the next frame. */
+    if (config->n_exports && isinf(config->source.timeout))
+        return true;
+
     for (int i = SINK_EXPORTS; i < SINK_STREAMS; i++)
         if (outputs->at[i].sink && sink_demand(outputs->at[i].sink) != DEMAND_NONE)
             return true;

@@ -378,7 +378,7 @@ def test_a_consumer_that_fails_does_not_disturb_its_feeder(site):
 @pytest.mark.parametrize("delay", ["the device is away", "a feeder has no size"])
 def test_a_chain_that_was_being_compiled_does_not_run_after_a_new_patch(site, delay):
     camera = site.camera(mode("GREY", np.full((48, 64, 3), 200, np.uint8)))
-    loopback = site.route("front", {"device": camera.path}, "GREY")
+    loopback = site.route("front", {"device": camera.path, "memory": "mmap"}, "GREY")
     site.start_stand_in()
     site.await_state("streaming")
 
