@@ -34,16 +34,6 @@ Image plan_buffer_view(const Plan *plan, int buffer, const Image *memory)
     return view;
 }
 
-int plan_find_output(const Plan *plan, const OutputPort *port)
-{
-    int index = plan->n_outputs - 1;
-
-    while (index >= 0 && !output_port_equal(&plan->outputs[index], port))
-        index--;
-    return index;
-}
-
-/* Apart from Otsu's routine, which the stage that uses its level asks for. */
 static bool stage_is_needed(const Plan *plan, const Stage *stage, const bool *read_later)
 {
     if (stage_shape(stage) == SHAPE_STORE)

@@ -104,9 +104,6 @@ int plan_build_guessing(const Chain *chain, const Ports *ports, uint32_t guessed
 int plan_build(const Chain *chain, const ImageSpec *input, const PixelFormat *output, Plan **ret,
                Error *error);
 
-/* The index of the output, or -1. */
-int plan_find_output(const Plan *plan, const OutputPort *port);
-
 /* Marks the passes that only serve outputs which are not `wanted`. */
 void plan_find_idle_passes(const Plan *plan, const bool *wanted, bool *ret);
 

@@ -34,7 +34,6 @@ typedef struct CameraRequest {
 } CameraRequest;
 
 struct Camera {
-    char name[NAME_SIZE];
     Task task;
     int request_fd, reply_fd;
     _Atomic int64_t busy_since;
@@ -228,7 +227,6 @@ int camera_new(const char *config_path, const CameraConfig *config, Backend *bac
     if (!camera)
         return error_oom(error);
 
-    memcpy(camera->name, config->name, sizeof(camera->name));
     pthread_mutex_init(&camera->lock, NULL);
     camera->reply_fd = reply_fd;
     camera->request_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -260,11 +258,6 @@ void camera_free(Camera *camera)
     pthread_mutex_destroy(&camera->lock);
     closep(&camera->request_fd);
     free(camera);
-}
-
-const char *camera_name(const Camera *camera)
-{
-    return camera->name;
 }
 
 void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *backend)

@@ -17,8 +17,6 @@ int camera_new(const char *config_path, const CameraConfig *config, Backend *bac
 void camera_free(Camera *camera);
 DEFINE_CLEANUP(Camera *, camera_free)
 
-const char *camera_name(const Camera *camera);
-
 /* The worker takes these up before its next frame. */
 void camera_reconfigure(Camera *camera, const CameraConfig *config, Backend *backend);
 void camera_set_streams(Camera *camera, const StreamSet *streams);
