@@ -3,6 +3,7 @@
 
 #include <stdatomic.h>
 
+#include "compiler/device-jpeg.h"
 #include "compiler/device-stream.h"
 #include "compiler/plan.h"
 #include "compiler/still.h"
@@ -24,10 +25,16 @@ struct Backend {
      * GPU. */
     ImageMemory input_images, output_images, link_images;
 
+    /* Whether cameras are to use its encoder and its decoder. Set before it is shared. */
+    bool encodes_jpeg, decodes_jpeg;
+
     /* `plan` is the one that the pipeline will own. */
     int (*new_pipeline)(Backend *backend, const Plan *plan, Pipeline **ret, Error *error);
-    /* NULL where there is no GPU. The back end must outlive the stream. */
+    /* These three are NULL where there is no GPU. The back end must outlive what they give. The
+     * last two compile, which can take seconds. */
     int (*new_stream)(Backend *backend, DeviceStream **ret, Error *error);
+    int (*new_encoder)(Backend *backend, DeviceEncoder **ret, Error *error);
+    int (*new_decoder)(Backend *backend, DeviceDecoder **ret, Error *error);
     void (*free)(Backend *backend);
 
     atomic_int n_refs;

@@ -1,0 +1,43 @@
+/* JPEG on the GPU, as code that sees no CUDA takes it. One thread at a time uses an encoder or a
+ * decoder. Each sleeps until its work is done, and allocates only for a picture of a new spec or
+ * for more compressed bytes than ever before. -ENOTRECOVERABLE means that the GPU context is lost.
+ */
+#pragma once
+
+#include "base/buffer.h"
+#include "codec/jpeg-walk.h"
+
+typedef struct DeviceEncoder DeviceEncoder;
+struct DeviceEncoder {
+    /* Takes a picture of PORT_JPEG in PLACE_PITCHED. Replaces what `jpeg` holds by a file with the
+     * coefficients that libjpeg-turbo would give it. */
+    int (*encode)(DeviceEncoder *encoder, const Image *image, int quality, Buffer *jpeg,
+                  Error *error);
+    void (*free)(DeviceEncoder *encoder);
+};
+
+typedef struct DeviceDecoder DeviceDecoder;
+struct DeviceDecoder {
+    /* Takes what jpeg_complete() has made of a frame that passed jpeg_check(). `image` is in
+     * PLACE_PITCHED and has `layout->spec`. Returns 1 where it now holds libjpeg-turbo's planes,
+     * and 0 for a frame that is left to jpeg_decode(): an unusual one, and any that may be damaged.
+     */
+    int (*decode)(DeviceDecoder *decoder, const uint8_t *data, const JpegLayout *layout,
+                  const Image *image, Error *error);
+    void (*free)(DeviceDecoder *decoder);
+};
+
+static inline void device_encoder_free(DeviceEncoder *encoder)
+{
+    if (encoder)
+        encoder->free(encoder);
+}
+
+static inline void device_decoder_free(DeviceDecoder *decoder)
+{
+    if (decoder)
+        decoder->free(decoder);
+}
+
+DEFINE_CLEANUP(DeviceEncoder *, device_encoder_free)
+DEFINE_CLEANUP(DeviceDecoder *, device_decoder_free)
