@@ -25,9 +25,9 @@ typedef struct Listener {
 
 struct Server {
     Manager *manager;
-    Access access; /* that it was started with */
+    Access access; /* that its viewers were admitted with */
     Retry retry;
-    Listener listener, reserved; /* the first outlasts a change of the users */
+    Listener listener, reserved; /* the second is for a reload that has not ended yet */
 
     struct MHD_Daemon *daemon; /* NULL while it does not listen */
     sd_event_source *events, *timer;
@@ -264,17 +264,20 @@ void server_follow_config(Server *server)
 {
     const Access *access = &manager_config(server->manager)->http.access;
 
-    /* Whoever has lost the right to watch must not go on doing so. */
+    if (!is_same_address(&access->address, &server->access.address)) {
+        stop(server);
+        listener_close(&server->listener);
+        server->listener = server->reserved;
+        server->reserved.fd = -1;
+        server->retry = (Retry){0};
+    }
+
+    /* Whoever has lost the right to watch must not go on doing so. Any other request is checked
+     * again whenever it is resumed. */
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): see Access
     if (memcmp(&server->access, access, sizeof(*access)) != 0) {
-        stop(server);
-        if (!is_same_address(&access->address, &server->access.address)) {
-            listener_close(&server->listener);
-            server->listener = server->reserved;
-            server->reserved.fd = -1;
-        }
+        viewers_dismiss_all(&server->viewers);
         memcpy(&server->access, access, sizeof(*access));
-        server->retry = (Retry){0};
     }
     viewers_follow_config(&server->viewers);
     keep_listening(server);

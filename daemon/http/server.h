@@ -15,7 +15,7 @@ DEFINE_CLEANUP(Server *, server_free)
 /* Takes the address of a config that is being tried, if that is a new one. */
 int server_reserve(Server *server, const Config *next, Error *error);
 
-/* Connections stay unless the address or the rules for access have changed. */
+/* A new address ends every connection, and new rules for access end the viewers'. */
 void server_follow_config(Server *server);
 
 /* The same after a change. It also answers `owner`, unless that is NULL, and resumes the requests

@@ -247,7 +247,11 @@ static MhdResult get_part(Request *request, int view, uint64_t sequence)
     Viewer *viewer = request->viewer;
     if (viewer_advance(viewer, false) && !viewer->part->stamp.filler)
         return reply_part(request);
-    if (viewer->dismissed || now_nsec() >= viewer->wake_at)
+    if (viewer->dismissed)
+        return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                      "the config changed before %s gave a frame: ask again",
+                      request->camera->name);
+    if (now_nsec() >= viewer->wake_at)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s gave no frame in time",
                       request->camera->name);
 

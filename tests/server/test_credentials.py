@@ -9,10 +9,7 @@ USERS = f"view {GUEST}\ntune {ADMIN}\n"
 
 
 def role(site, secret):
-    try:
-        answer = site.get("/api/status", basic(secret))
-    except (ConnectionError, IndexError):  # the server ends all connections as it restarts
-        return "unknown"
+    answer = site.get("/api/status", basic(secret))
     return answer.json["role"] if answer.status == 200 else None
 
 
@@ -37,6 +34,21 @@ def test_a_removed_user_is_out_and_unsaved_tuning_stays(served):
     viewer.await_end()
     assert [role(served, secret) for secret in (GUEST, ADMIN, "new:user")] == [None, "tune", "view"]
     assert served.get("/api/status", basic(ADMIN)).json["unsaved"]
+
+
+def test_a_connection_outlasts_a_change_of_the_users_and_is_checked_anew(served):
+    connections = {secret: served.connect() for secret in (GUEST, ADMIN)}
+
+    def statuses():
+        return [
+            connection.send("GET", "/api/status", headers=basic(secret)).answer().status
+            for secret, connection in connections.items()
+        ]
+
+    assert statuses() == [200, 200]
+    served.users(f"tune {ADMIN}\n")
+    await_role(served, GUEST, None)
+    assert statuses() == [401, 200]
 
 
 def test_a_user_is_removed_while_the_config_is_wrong(served):
