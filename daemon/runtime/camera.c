@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "runtime/capture.h"
 #include "runtime/change.h"
+#include "runtime/fillers.h"
 #include "runtime/frames.h"
 
 #define STUCK_SEC 5
@@ -126,6 +127,7 @@ static int64_t prepare_poll(const Worker *worker, struct pollfd fds[static N_FDS
         return NEVER;
 
     int64_t outputs = outputs_poll(&worker->outputs, fds + FD_SINKS);
+    outputs = MIN(outputs, fillers_deadline(&worker->outputs));
     if (worker->paused_since)
         return MIN(outputs, pause_deadline(worker));
 
@@ -156,8 +158,10 @@ static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error
 {
     short events = fds[FD_SOURCE].revents;
 
-    if (worker->configured)
+    if (worker->configured) {
         outputs_dispatch(&worker->outputs, fds + FD_SINKS);
+        fillers_dispatch(&worker->outputs);
+    }
     if (worker->paused_since) {
         if (now_nsec() >= pause_deadline(worker))
             outputs_interrupt(&worker->outputs, SHOWING_NO_SIGNAL);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "compiler/privacy.h"
 #include "runtime/capture.h"
+#include "runtime/delivery.h"
 #include "runtime/planning.h"
 
 #define PAIRING_INTERVAL (20 * NSEC_PER_MSEC)

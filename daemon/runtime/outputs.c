@@ -3,20 +3,12 @@
 #include <string.h>
 
 #include "base/clock.h"
-#include "base/log.h"
-#include "runtime/check.h"
 #include "sink/export.h"
-#include "sink/no-signal.h"
 #include "sink/snapshot.h"
 
-/* A camera that only restarts shows no filler. Chromium gives up on a stream after a second. */
+/* A camera that only restarts shows no filler. */
 #define FILLER_GRACE (400 * NSEC_PER_MSEC)
-#define FILLER_INTERVAL (250 * NSEC_PER_MSEC)
 #define RETRY_MSEC 1000
-
-#define FOR_EACH_SINK(i, outputs)                                                                  \
-    for (int i = 0; (i) < N_SINKS; (i)++)                                                          \
-        if ((outputs)->at[i].sink)
 
 static const struct SinkKind {
     int end;
@@ -38,7 +30,7 @@ static const struct SinkKind *kind_of(int index)
     return kind;
 }
 
-static void fail(Outputs *outputs, int index, Error *error)
+void outputs_fail(Outputs *outputs, int index, Error *error)
 {
     error_set(error, -EIO, "no frame for %s: %s", kind_of(index)->noun, error->message);
     retry_failed(&outputs->at[index].retry, error, RETRY_MSEC);
@@ -53,20 +45,13 @@ static void output_done(Output *output)
     *output = (Output){0};
 }
 
-static int get_frame(FramePool **pool, ImageMemory *memory, const ImageSpec *spec, Frame **ret,
-                     Error *error)
-{
-    *pool = *pool ?: frame_pool_new();
-    return *pool ? frame_pool_get(*pool, memory, spec, ret, error) : error_oom(error);
-}
-
 static void forget_last_frame(Outputs *outputs)
 {
     frame_unref(TAKE_PTR(outputs->picture));
     frame_unref(TAKE_PTR(outputs->results));
 }
 
-static void collect_counters(Outputs *outputs)
+void outputs_collect_counters(Outputs *outputs)
 {
     for (int i = SINK_STREAMS; i < SINK_SNAPSHOT && outputs->at[i].sink; i++)
         stream_collect(stream_of_sink(outputs->at[i].sink), &outputs->streams);
@@ -90,7 +75,7 @@ static void connect_exports(Outputs *outputs)
             output->sink->port.view = wanted->view;
         else if (wanted && !(output->sink = export_sink_new(&name, wanted->view)) &&
                  error_oom(&error))
-            fail(outputs, SINK_EXPORTS + i, &error);
+            outputs_fail(outputs, SINK_EXPORTS + i, &error);
     }
 }
 
@@ -107,7 +92,7 @@ static void connect_snapshot(Outputs *outputs)
         return;
 
     if (snapshot_sink_new(&config->snapshot, config->name, &output->sink, &error) < 0)
-        fail(outputs, SINK_SNAPSHOT, &error);
+        outputs_fail(outputs, SINK_SNAPSHOT, &error);
     else if (outputs->picture)
         output->sink->ops->put(output->sink, outputs->picture);
 }
@@ -130,7 +115,7 @@ static void connect_loopback(Outputs *outputs)
     if (output->sink)
         loopback_sink_configure(output->sink, &outputs->result, outputs->fps);
     else if (error_oom(&error))
-        fail(outputs, SINK_LOOPBACK, &error);
+        outputs_fail(outputs, SINK_LOOPBACK, &error);
 }
 
 static bool takes_jpeg(const CameraConfig *config, int view)
@@ -176,7 +161,7 @@ void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
     Output previous[MAX_STREAMS], *next = &outputs->at[SINK_STREAMS];
     StreamSet sorted = *streams;
 
-    collect_counters(outputs);
+    outputs_collect_counters(outputs);
     memcpy(previous, next, sizeof(previous));
     memset(next, 0, sizeof(previous));
 
@@ -260,7 +245,7 @@ void outputs_note_exports(Outputs *outputs, const Plan *plan)
     }
 }
 
-static void set_result(Outputs *outputs, const ImageSpec *result, double fps)
+void outputs_set_result(Outputs *outputs, const ImageSpec *result, double fps)
 {
     if (!outputs->result_is_stale && image_spec_equal(&outputs->result, result) &&
         outputs->fps == fps)
@@ -275,7 +260,7 @@ static void set_result(Outputs *outputs, const ImageSpec *result, double fps)
 void outputs_prepare(Outputs *outputs, const Plan *plan, double fps)
 {
     outputs->source = plan->buffers[BUFFER_INPUT];
-    set_result(outputs, &plan->buffers[BUFFER_OUTPUT], fps);
+    outputs_set_result(outputs, &plan->buffers[BUFFER_OUTPUT], fps);
 }
 
 void outputs_release_memory(Outputs *outputs)
@@ -285,70 +270,6 @@ void outputs_release_memory(Outputs *outputs)
         frame_pool_free(TAKE_PTR(outputs->at[i].pool));
 }
 
-bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, Delivery *delivery)
-{
-    Frame *made[MAX_OUTPUTS] = {NULL};
-    Backend *backend = pipeline->backend;
-    bool any = false;
-    Error error;
-
-    frame_unref(TAKE_PTR(outputs->picture));
-    FOR_EACH_SINK (i, outputs) {
-        Output *output = &outputs->at[i];
-        const Sink *sink = output->sink;
-        int index = sink->takes_results ? -1 : sink_find_output(sink, pipeline->plan);
-        bool passes_jpeg =
-            sink->takes_jpeg && source->bytes.size && pipeline->plan->outputs[0].use == PORT_SINK;
-
-        if (((index < 0 || !image_exists(&source->image)) && !passes_jpeg) ||
-            !sink_wants(sink, source->stamp.captured))
-            continue;
-        if (passes_jpeg || made[index]) {
-            delivery->frames[i] = frame_ref(passes_jpeg ? source : made[index]);
-            continue;
-        }
-
-        if (get_frame(&output->pool,
-                      sink->port.use == PORT_LINK ? &backend->link_images : &backend->output_images,
-                      &pipeline->plan->buffers[BUFFER_OUTPUT + index], &made[index], &error) < 0) {
-            fail(outputs, i, &error);
-            continue;
-        }
-        delivery->frames[i] = made[index];
-        delivery->images[index] = made[index]->image;
-        any = true;
-    }
-    return any;
-}
-
-void outputs_deliver(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp)
-{
-    FOR_EACH_SINK (i, outputs)
-        if (delivery->frames[i])
-            delivery->frames[i]->stamp = *stamp;
-
-    FOR_EACH_SINK (i, outputs)
-        if (delivery->frames[i]) {
-            outputs->at[i].sink->ops->put(outputs->at[i].sink, delivery->frames[i]);
-            retry_succeeded(&outputs->at[i].retry);
-        }
-}
-
-static void keep_results(Outputs *outputs, const FrameStamp *stamp, const Results *results)
-{
-    _cleanup_(frame_unrefp) Frame *frame = NULL;
-    Error error;
-
-    if (get_frame(&outputs->results_pool, NULL, NULL, &frame, &error) < 0 ||
-        frame_set_results(frame, results, &error) < 0) {
-        log_error("no results for viewers: %s", error.message);
-        return;
-    }
-
-    frame->stamp = *stamp;
-    outputs->results = TAKE_PTR(frame);
-}
-
 static void set_showing(Outputs *outputs, Showing showing)
 {
     for (int i = 0; showing != outputs->showing && i < N_SINKS; i++)
@@ -356,26 +277,14 @@ static void set_showing(Outputs *outputs, Showing showing)
     outputs->showing = showing;
 }
 
-void outputs_publish(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp,
-                     const Results *results)
+void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results)
 {
     set_showing(outputs, SHOWING_FRAMES);
     forget_last_frame(outputs);
     outputs->sequence = stamp->sequence;
-    outputs->picture =
-        frame_ref(delivery->frames[SINK_SNAPSHOT] ?: delivery->frames[SINK_LOOPBACK]);
-
-    if (outputs->config->stream.served)
-        keep_results(outputs, stamp, results);
+    outputs->picture = frame_ref(picture);
+    outputs->results = frame_ref(results);
     send_results(outputs);
-    outputs_deliver(outputs, delivery, stamp);
-    collect_counters(outputs);
-}
-
-void delivery_done(Delivery *delivery)
-{
-    for (int i = 0; i < N_SINKS; i++)
-        frame_unref(delivery->frames[i]);
 }
 
 void outputs_interrupt(Outputs *outputs, Showing filler)
@@ -392,72 +301,6 @@ void outputs_discard(Outputs *outputs)
     FOR_EACH_SINK (i, outputs)
         if (outputs->at[i].sink->ops->discard)
             outputs->at[i].sink->ops->discard(outputs->at[i].sink);
-}
-
-/* The result is what the chain would make of the source as it last was, or else of what the config
- * expects, so that readers need not change their format when frames come. */
-static int expect_result(Outputs *outputs, Error *error)
-{
-    const CameraConfig *config = outputs->config;
-    Ports ports = camera_ports(config, &outputs->source, NULL);
-    _cleanup_free_ Plan *plan = NULL;
-
-    if (!outputs->source.format || camera_plan(config, &ports, &plan, error) < 0) {
-        int r = config_plan_camera(config, &plan, error);
-        if (r < 0)
-            return r;
-    }
-    set_result(outputs, &plan->buffers[BUFFER_OUTPUT], outputs->fps ?: config->source.fps);
-    return 0;
-}
-
-static ImageSpec filler_spec(const ImageSpec *result, const OutputPort *port)
-{
-    Size size = port->size;
-
-    if (port->use == PORT_SINK && !port->format)
-        return *result;
-    if (port->use == PORT_JPEG)
-        size = size_shrink_to_fit((Size){result->width, result->height}, port->size, 1);
-    return (ImageSpec){
-        port->format ?: &format_grey, size.width, size.height, MATRIX_BT601, RANGE_LIMITED, 0};
-}
-
-static int put_filler(const Outputs *outputs, Output *output, Error *error)
-{
-    ImageSpec spec = filler_spec(&outputs->result, &output->sink->port);
-
-    if (!output->filler || !image_spec_equal(&output->filler->image.spec, &spec)) {
-        _cleanup_(frame_pool_freep) FramePool *pool = NULL;
-        _cleanup_(frame_unrefp) Frame *frame = NULL;
-
-        int r = get_frame(&pool, &heap_images, &spec, &frame, error);
-        if (r >= 0)
-            r = no_signal_draw(&frame->image, outputs->showing == SHOWING_NO_SIGNAL, error);
-        if (r < 0)
-            return r;
-
-        frame->stamp = (FrameStamp){.sequence = outputs->sequence, .filler = true};
-        frame_unref(output->filler);
-        output->filler = TAKE_PTR(frame);
-    }
-    output->sink->ops->put(output->sink, output->filler);
-    return 0;
-}
-
-/* Other cameras get none, but see for themselves that this one has no signal. */
-static int show_fillers(Outputs *outputs, Error *error)
-{
-    int r = outputs->result_is_stale ? expect_result(outputs, error) : 0;
-
-    for (int i = SINK_STREAMS; r >= 0 && i < N_SINKS; i++) {
-        const Sink *sink = outputs->at[i].sink;
-
-        if (sink && !sink->takes_results && sink_wants(sink, now_nsec()))
-            r = put_filler(outputs, &outputs->at[i], error);
-    }
-    collect_counters(outputs);
-    return r;
 }
 
 Demand outputs_demand(const Outputs *outputs)
@@ -487,14 +330,9 @@ bool outputs_need_pixels(const Outputs *outputs)
            !takes_jpeg(config, VIEW_RESULT);
 }
 
-static int64_t filler_deadline(const Outputs *outputs)
-{
-    return outputs->showing == SHOWING_FRAMES ? NEVER : outputs->filler_due;
-}
-
 int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_SINK_FDS])
 {
-    int64_t deadline = filler_deadline(outputs);
+    int64_t deadline = NEVER;
 
     FOR_EACH_SINK (i, outputs) {
         const Sink *sink = outputs->at[i].sink;
@@ -507,8 +345,6 @@ int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_SINK_FDS
 
 void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FDS])
 {
-    Error error;
-
     for (int i = 0; i < N_SINKS; i++) {
         const Output *output = &outputs->at[i];
 
@@ -516,12 +352,6 @@ void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FD
             output->sink->ops->dispatch(output->sink, fds++->revents);
         if (!output->sink && retry_problem(&output->retry) && retry_is_due(&output->retry))
             connect_sinks(outputs);
-    }
-
-    if (now_nsec() >= filler_deadline(outputs)) {
-        outputs->filler_due = now_nsec() + FILLER_INTERVAL;
-        if (show_fillers(outputs, &error) < 0)
-            log_error("cannot show that there is no signal: %s", error.message);
     }
 }
 

@@ -1,5 +1,5 @@
-/* A camera's sinks. They outlast the source and the config, so that readers stay connected, and
- * show a filler while no frames come. */
+/* A camera's sinks. They outlast the source and the config, so that readers stay connected.
+ * delivery.h gives them frames, and fillers.h something to show while none come. */
 #pragma once
 
 #include "base/retry.h"
@@ -17,6 +17,10 @@ enum {
 };
 
 #define N_SINK_FDS 1 /* for the sinks that poll, in their order */
+
+#define FOR_EACH_SINK(i, outputs)                                                                  \
+    for (int i = 0; (i) < N_SINKS; (i)++)                                                          \
+        if ((outputs)->at[i].sink)
 
 typedef enum Showing {
     SHOWING_FRAMES,
@@ -66,32 +70,17 @@ void outputs_add_ports(const Outputs *outputs, Ports *ports, Ports *early);
 /* Notes the specs of the exports that the plan has. */
 void outputs_note_exports(Outputs *outputs, const Plan *plan);
 
-/* Makes the sinks suit the plan's result. */
+/* Makes the sinks suit a result, or that of the plan. */
+void outputs_set_result(Outputs *outputs, const ImageSpec *result, double fps);
 void outputs_prepare(Outputs *outputs, const Plan *plan, double fps);
 
 /* Frees the frames that nobody holds, so that their back end can go. */
 void outputs_release_memory(Outputs *outputs);
 
-/* The outputs of one pipeline_run(), and the frame that each sink gets of it. */
-typedef struct Delivery {
-    Image images[MAX_OUTPUTS];
-    Frame *frames[N_SINKS];
-} Delivery;
+/* Ends the fillers, sends the results, and keeps both frames, either of which may be NULL. */
+void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results);
 
-/* Fills a zeroed `delivery` for the sinks that want this frame and have a port in this pipeline.
- * Returns whether there is any picture to make. */
-bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, Delivery *delivery);
-
-/* Stamps the frames, and gives them to their sinks. */
-void outputs_deliver(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp);
-
-/* The same for the chain's own pipeline, with its results. It ends the fillers. */
-void outputs_publish(Outputs *outputs, const Delivery *delivery, const FrameStamp *stamp,
-                     const Results *results);
-
-void delivery_done(Delivery *delivery);
-
-/* Until the next outputs_publish(), the sinks get a filler a few times a second. */
+/* Until the next frame, the sinks get fillers. */
 void outputs_interrupt(Outputs *outputs, Showing filler);
 
 /* For new privacy patches: nothing of an earlier frame goes out after this. */
@@ -106,6 +95,12 @@ bool outputs_need_pixels(const Outputs *outputs);
  * follows it, before any other change. */
 int64_t outputs_poll(const Outputs *outputs, struct pollfd fds[static N_SINK_FDS]);
 void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FDS]);
+
+/* Reports that the sink at `index` gets no frame. */
+void outputs_fail(Outputs *outputs, int index, Error *error);
+
+/* Brings `streams` up to date. */
+void outputs_collect_counters(Outputs *outputs);
 
 void outputs_add_problems(const Outputs *outputs, CameraStatus *status);
 
