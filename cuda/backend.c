@@ -1,6 +1,7 @@
 #include "cuda/backend.h"
 
 #include "cuda/compiler.h"
+#include "cuda/jpeg-encoder.h"
 #include "cuda/pinned.h"
 #include "cuda/pipeline.h"
 #include "cuda/pitched.h"
@@ -21,6 +22,11 @@ static int new_pipeline(Backend *backend, const Plan *plan, Pipeline **ret, Erro
 static int new_stream(Backend *backend, DeviceStream **ret, Error *error)
 {
     return cuda_stream_new(&CONTAINER_OF(backend, CudaBackend, backend)->gpu, ret, error);
+}
+
+static int new_encoder(Backend *backend, DeviceEncoder **ret, Error *error)
+{
+    return cuda_encoder_new(&CONTAINER_OF(backend, CudaBackend, backend)->gpu, ret, error);
 }
 
 static int allocate_link(ImageMemory *images, const ImageSpec *spec, Image *ret, Error *error)
@@ -89,6 +95,7 @@ int cuda_backend_new(Backend **ret, Error *error)
         .output_memory = cuda->pinned.memory.uncached ? &heap_memory : &cuda->pinned.memory,
         .new_pipeline = new_pipeline,
         .new_stream = new_stream,
+        .new_encoder = new_encoder,
         .free = free_backend,
     };
     backend_init(&cuda->backend);

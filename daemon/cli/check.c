@@ -5,6 +5,7 @@
 #include "config/plugins.h"
 #include "config/source.h"
 #include "cuda/backend.h"
+#include "manager/jpeg-choice.h"
 
 enum {
     FLAG_CONFIG,
@@ -75,6 +76,8 @@ static int check(const Arguments *arguments)
 
     if (config->backend != BACKEND_AUTO &&
         plugins_check_backend(config, config->backend == BACKEND_CUDA, &error) < 0)
+        return report_failure(path, &error);
+    if (config->backend == BACKEND_CPU && jpeg_check_cpu_backend(config, &error) < 0)
         return report_failure(path, &error);
     for (int i = 0; i < config->n_cameras; i++)
         if (check_patches(&config->cameras[i], &error) < 0 ||

@@ -84,6 +84,8 @@ static int selftest(const Arguments *arguments)
     selftest_chains(&test, config);
     if (backends->gpu)
         try_memory_paths(&test, config);
+    if (backends->gpu && config->jpeg != BACKEND_CPU)
+        selftest_jpeg(&test);
     return conclude(&test);
 }
 

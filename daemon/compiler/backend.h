@@ -20,9 +20,9 @@ struct Backend {
     /* For frames that go in, and for frames that come out to be read by the processor. Frames in
      * any other memory work too, but may be slower. */
     HostMemory *memory, *output_memory;
-    /* For pools: pictures in each of those two, and pictures that pass from one pipeline to
-     * another, which on a GPU stay there. backend_init() sets all three for a back end without a
-     * GPU. */
+    /* For pools: pictures in each of those two, and pictures that pass to another pipeline or to
+     * the GPU's encoder, which on a GPU stay there. backend_init() sets all three for a back end
+     * without a GPU. */
     ImageMemory input_images, output_images, link_images;
 
     /* Whether cameras are to use its encoder and its decoder. Set before it is shared. */

@@ -10,7 +10,7 @@
 typedef struct DeviceEncoder DeviceEncoder;
 struct DeviceEncoder {
     /* Takes a picture of PORT_JPEG in PLACE_PITCHED. Replaces what `jpeg` holds by a file with the
-     * coefficients that libjpeg-turbo would give it. */
+     * pixels that libjpeg-turbo would give it. */
     int (*encode)(DeviceEncoder *encoder, const Image *image, int quality, Buffer *jpeg,
                   Error *error);
     void (*free)(DeviceEncoder *encoder);

@@ -56,7 +56,7 @@ typedef struct CameraConfig {
 } CameraConfig;
 
 typedef struct Config {
-    BackendChoice backend;
+    BackendChoice backend, jpeg;
     int threads; /* for cpu_backend_new() */
     HttpSettings http;
     int n_cameras;

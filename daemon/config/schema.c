@@ -18,6 +18,7 @@ static const char *const pattern_names[] = {"bars", "balls", NULL};
 
 const Option config_options[] = {
     ROW(Config, "backend", backend, OPTION_CHOICE, .choices = backend_names),
+    ROW(Config, "jpeg", jpeg, OPTION_CHOICE, .choices = backend_names),
     ROW(Config, "threads", threads, OPTION_INTEGER, .max = MAX_CPU_THREADS),
     {0},
 };

@@ -9,12 +9,27 @@
 #include "config/plugins.h"
 #include "cuda/backend.h"
 #include "manager/backend-choice.h"
+#include "manager/jpeg-choice.h"
 
 #define CUDA_PATIENCE_SEC 15
 #define MAX_TRY_INTERVAL (60 * NSEC_PER_SEC)
 
 /* The GPU's driver is loaded by one job at a time. */
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+
+static bool has_gpu(const Backend *backend)
+{
+    return backend && strcmp(backend->name, "cpu") != 0;
+}
+
+/* Gives up a back end for which that fails. */
+static int choose_jpeg(Backend **backend, BackendChoice choice, Error *error)
+{
+    int r = jpeg_choose(*backend, choice, error);
+    if (r < 0)
+        backend_unref(TAKE_PTR(*backend));
+    return r;
+}
 
 static void adopt(BackendSelector *selector, Backend *backend, bool awaits_gpu)
 {
@@ -33,6 +48,8 @@ int backend_candidate_open(const Config *config, BackendCandidate *ret, Error *e
 {
     pthread_mutex_lock(&opening);
     int r = backend_open(config, &ret->backend, error);
+    if (r >= 0 && has_gpu(ret->backend))
+        r = choose_jpeg(&ret->backend, config->jpeg, error);
     pthread_mutex_unlock(&opening);
 
     ret->awaits_gpu = r == BACKEND_STOPGAP;
@@ -48,9 +65,12 @@ int backend_selector_check(const BackendSelector *selector, const BackendCandida
     if (!backend || (candidate->backend ? candidate->awaits_gpu : selector->awaits_gpu))
         return 0;
 
-    bool on_gpu = strcmp(backend->name, "cpu") != 0;
-    int r = plugins_check_backend(config, on_gpu, error);
-    if (r < 0 || on_gpu)
+    int r = plugins_check_backend(config, has_gpu(backend), error);
+    if (r < 0 || has_gpu(backend))
+        return r;
+
+    r = jpeg_check_cpu_backend(config, error);
+    if (r < 0)
         return r;
     return code_refuse_gpu_steps(config->cameras, config->n_cameras, backend->description, error);
 }
@@ -61,6 +81,7 @@ void backend_selector_commit(BackendSelector *selector, BackendCandidate *candid
     if (candidate->backend)
         adopt(selector, TAKE_PTR(candidate->backend), candidate->awaits_gpu);
     selector->choice = config->backend;
+    selector->jpeg = config->jpeg;
     selector->threads = config->threads;
 }
 
@@ -85,8 +106,8 @@ int backend_selector_start(BackendSelector *selector, const Config *config, Erro
 
 bool backend_selector_suits(const BackendSelector *selector, const Config *config)
 {
-    if (selector->backend && strcmp(selector->backend->name, "cuda") == 0)
-        return config->backend != BACKEND_CPU;
+    if (has_gpu(selector->backend))
+        return config->backend != BACKEND_CPU && config->jpeg == selector->jpeg;
     return config->backend == selector->choice &&
            (config->threads == selector->threads || !selector->backend);
 }
@@ -97,6 +118,8 @@ static int try_gpu(void *userdata, Error *error)
 
     pthread_mutex_lock(&opening);
     int r = cuda_backend_new(&selector->gpu, error);
+    if (r >= 0)
+        r = choose_jpeg(&selector->gpu, selector->gpu_jpeg, error);
     pthread_mutex_unlock(&opening);
     return r;
 }
@@ -108,7 +131,7 @@ static void on_gpu_tried(void *userdata, int result, Error *error)
     int64_t now = now_nsec(), waited = now - selector->waiting_since;
 
     selector->trying = false;
-    if (result == -ECANCELED || !selector->awaits_gpu)
+    if (result == -ECANCELED || !selector->awaits_gpu || selector->gpu_jpeg != selector->jpeg)
         return;
     if (result >= 0) {
         adopt(selector, TAKE_PTR(gpu), false);
@@ -127,9 +150,12 @@ static void on_gpu_tried(void *userdata, int result, Error *error)
 
 void backend_selector_tick(BackendSelector *selector)
 {
-    if (selector->awaits_gpu && !selector->trying && now_nsec() >= selector->next_try)
-        selector->trying = job_start(selector->jobs, "opening the GPU", try_gpu, on_gpu_tried,
-                                     selector, &selector->no_gpu) >= 0;
+    if (!selector->awaits_gpu || selector->trying || now_nsec() < selector->next_try)
+        return;
+
+    selector->gpu_jpeg = selector->jpeg;
+    selector->trying = job_start(selector->jobs, "opening the GPU", try_gpu, on_gpu_tried, selector,
+                                 &selector->no_gpu) >= 0;
 }
 
 void backend_selector_describe(const BackendSelector *selector, FILE *file)

@@ -17,12 +17,13 @@ typedef struct BackendSelector {
     void *userdata;
 
     Backend *backend; /* NULL while `cuda` waits */
-    BackendChoice choice;
+    BackendChoice choice, jpeg;
     int threads;
 
     bool awaits_gpu, trying;
     int64_t waiting_since, next_try;
-    Backend *gpu; /* the job's, while `trying` */
+    Backend *gpu;           /* the job's, while `trying` */
+    BackendChoice gpu_jpeg; /* that it is opened for */
     Error no_gpu;
 } BackendSelector;
 

@@ -148,6 +148,11 @@ int frame_pool_get(FramePool *pool, ImageMemory *memory, const ImageSpec *spec, 
     return 0;
 }
 
+ImageMemory *frame_memory(const Frame *frame)
+{
+    return CONTAINER_OF(frame, PooledFrame, frame)->memory;
+}
+
 int frame_set_results(Frame *frame, const Results *results, Error *error)
 {
     if (!frame->results)

@@ -54,5 +54,8 @@ DEFINE_CLEANUP(FramePool *, frame_pool_free)
 int frame_pool_get(FramePool *pool, ImageMemory *memory, const ImageSpec *spec, Frame **ret,
                    Error *error);
 
+/* What the image of a pool's frame came from. */
+ImageMemory *frame_memory(const Frame *frame);
+
 /* Gives a frame of a pool a copy of the results. */
 int frame_set_results(Frame *frame, const Results *results, Error *error);

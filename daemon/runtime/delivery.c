@@ -9,6 +9,13 @@ static int get_frame(FramePool **pool, ImageMemory *memory, const ImageSpec *spe
     return *pool ? frame_pool_get(*pool, memory, spec, ret, error) : error_oom(error);
 }
 
+static ImageMemory *port_memory(Backend *backend, PortUse use)
+{
+    bool stays = use == PORT_LINK || (use == PORT_JPEG && backend->encodes_jpeg);
+
+    return stays ? &backend->link_images : &backend->output_images;
+}
+
 bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, Delivery *delivery)
 {
     Frame *made[MAX_OUTPUTS] = {NULL};
@@ -32,8 +39,7 @@ bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, De
             continue;
         }
 
-        if (get_frame(&output->pool,
-                      sink->port.use == PORT_LINK ? &backend->link_images : &backend->output_images,
+        if (get_frame(&output->pool, port_memory(backend, sink->port.use),
                       &pipeline->plan->buffers[BUFFER_OUTPUT + index], &made[index], &error) < 0) {
             outputs_fail(outputs, i, &error);
             continue;

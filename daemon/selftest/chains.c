@@ -1,7 +1,7 @@
 #include "base/words.h"
 #include "config/source.h"
 #include "selftest/selftest.h"
-#include "selftest/test-frames.h"
+#include "source/test-frames.h"
 
 typedef struct Outcome {
     Phrase frames;

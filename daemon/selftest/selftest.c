@@ -1,6 +1,6 @@
 #include "selftest/selftest.h"
 
-#include "selftest/test-frames.h"
+#include "source/test-frames.h"
 
 void selftest_judge(Selftest *test, int r, const Error *error)
 {

@@ -17,6 +17,9 @@ void selftest_memory(Selftest *test, const CameraConfig *camera);
 /* A device's own frames, captured with each `memory`. Needs a GPU. */
 void selftest_capture(Selftest *test, const CameraConfig *camera);
 
+/* The GPU's JPEG encoder and decoder. Needs a GPU. */
+void selftest_jpeg(Selftest *test);
+
 /* Counts the check that returned `r`, and ends its row. */
 void selftest_judge(Selftest *test, int r, const Error *error);
 

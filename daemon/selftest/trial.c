@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "media/compare.h"
 #include "ops/caption.h"
-#include "selftest/compare.h"
 
 #define MAX_TIMED_FRAMES 101
 #define TIME_BUDGET (250 * NSEC_PER_MSEC)

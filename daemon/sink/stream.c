@@ -62,7 +62,7 @@ static int encode(Stream *stream, const Frame *frame, Frame *part, Error *error)
 {
     int64_t began = now_nsec();
 
-    int r = jpeg_encode(&stream->encoder, &frame->image, stream->quality, &part->bytes, error);
+    int r = jpeg_encode(&stream->encoder, frame, stream->quality, &part->bytes, error);
     if (r < 0 || frame->stamp.filler)
         return r;
 

@@ -118,6 +118,8 @@ class Rig:
 
     def start(self, program="camchain", backend=BACKEND, **variables):
         """Waits until the daemon is ready. With no `backend`, the config chooses it."""
+        if "EMULATED_GPU" in variables:  # timing JPEG there would take seconds
+            self.settings.setdefault("jpeg", "cpu")
         self.config.write_text(self.text())
         self.manager.flush()
         self.manager.messages.clear()

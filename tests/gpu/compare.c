@@ -15,7 +15,7 @@
 #include "config/config.h"
 #include "cpu/cpu.h"
 #include "cuda/backend.h"
-#include "selftest/compare.h"
+#include "media/compare.h"
 
 #define EXIT_NO_GPU 77
 #define POISON 0xa5

@@ -2,3 +2,8 @@ TEST_PROGRAMS += $(BUILD)/tests/gpu/compare
 
 $(BUILD)/tests/gpu/compare: $(BUILD)/tests/gpu/compare.o $(BUILD)/libcamchain.a
 	$(LINK)
+
+TEST_PROGRAMS += $(BUILD)/tests/gpu/encode
+
+$(BUILD)/tests/gpu/encode: $(BUILD)/tests/gpu/encode.o $(BUILD)/libcamchain.a
+	$(LINK)

@@ -1,4 +1,4 @@
-#include "selftest/compare.h"
+#include "media/compare.h"
 
 #include <string.h>
 

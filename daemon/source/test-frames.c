@@ -1,4 +1,4 @@
-#include "selftest/test-frames.h"
+#include "source/test-frames.h"
 
 #include "cpu/cpu.h"
 #include "source/scene.h"
