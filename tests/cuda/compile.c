@@ -3,7 +3,9 @@
  *
  * Prints NVRTC's version, and then a line for each pass that has kernels: what it became, and its
  * primitives. A pass becomes "cubin", or "spilling" if a kernel keeps anything on its stack, or
- * "ptx", which is also written to CAMERA-PASS.ptx in the working directory. */
+ * "ptx", which is also written to CAMERA-PASS.ptx in the working directory.
+ *
+ * compile ARCHITECTURE NAME does the same for cuda/device/NAME.cuh. */
 #include <elf.h>
 #include <errno.h>
 #include <string.h>
@@ -102,29 +104,49 @@ static int save_ptx(const char *path, const char *text, Error *error)
     return 0;
 }
 
+/* Starts the line. */
+static int report_binary(const Binary *binary, const char *ptx_path, Error *error)
+{
+    const char *kernel = binary->entry ?: KERNEL_PREFIX;
+    if (!binary->data || !memmem(binary->data, binary->size, kernel, strlen(kernel)))
+        return error_set(error, -ENOEXEC, "the result has no kernel");
+
+    bool is_ptx = strncmp(binary->data, ELFMAG, SELFMAG) != 0;
+    long stack = is_ptx ? 0 : frame_size(binary->data);
+    if (stack < 0)
+        return error_set(error, -ENOEXEC, "the cubin does not say how much stack it takes");
+
+    fputs(is_ptx ? "ptx" : stack > 0 ? "spilling" : "cubin", stdout);
+    return is_ptx ? save_ptx(ptx_path, binary->data, error) : 0;
+}
+
 static int report_pass(const Plan *plan, int index, int architecture, Error *error)
 {
     _cleanup_(binary_done) Binary binary = {0};
     const Pass *pass = &plan->passes[index];
 
     int r = compile_pass(plan, index, architecture, &binary, error);
+    if (r >= 0)
+        r = report_binary(&binary, phrase("%s-%d.ptx", plan->camera, index).text, error);
     if (r < 0)
         return r;
 
-    const char *kernel = binary.entry ?: KERNEL_PREFIX;
-    if (!binary.data || !memmem(binary.data, binary.size, kernel, strlen(kernel)))
-        return error_set(error, -ENOEXEC, "the result has no kernel");
-
-    bool is_ptx = strncmp(binary.data, ELFMAG, SELFMAG) != 0;
-    long stack = is_ptx ? 0 : frame_size(binary.data);
-    if (stack < 0)
-        return error_set(error, -ENOEXEC, "the cubin does not say how much stack it takes");
-
-    fputs(is_ptx ? "ptx" : stack > 0 ? "spilling" : "cubin", stdout);
     for (int i = 0; i < pass->n_stages; i++)
         printf(" %s", primitives[pass->stages[i].primitive].name);
     putchar('\n');
-    return is_ptx ? save_ptx(phrase("%s-%d.ptx", plan->camera, index).text, binary.data, error) : 0;
+    return 0;
+}
+
+static int report_header(const char *name, int architecture, Error *error)
+{
+    _cleanup_(binary_done) Binary binary = {0};
+
+    int r = compiler_compile(phrase(ROUTINE_SOURCE("%s"), name).text, architecture, &binary, error);
+    if (r >= 0)
+        r = report_binary(&binary, phrase("%s.ptx", name).text, error);
+    if (r >= 0)
+        putchar('\n');
+    return r;
 }
 
 static int compile_camera(const CameraConfig *camera, const PixelFormat *output, bool watched,
@@ -151,19 +173,21 @@ int main(int argc, char **argv)
     bool watched = argc == 5 && strcmp(argv[4], "views") == 0;
     Error error;
 
-    if (argc != 4 + watched) {
-        fputs("usage: compile ARCHITECTURE CONFIG OUTPUT_FORMAT [views]\n", stderr);
+    if (argc != 3 && argc != 4 + watched) {
+        fputs("usage: compile ARCHITECTURE {NAME | CONFIG OUTPUT_FORMAT [views]}\n", stderr);
         return EX_USAGE;
     }
 
+    int architecture = (int)strtol(argv[1], NULL, 10);
     int r = compiler_load(&error);
     if (r >= 0) {
         printf("%d.%d\n", compiler_version() / 1000, compiler_version() % 1000 / 10);
-        r = config_load(argv[2], &config, &error);
+        r = argc == 3 ? report_header(argv[2], architecture, &error)
+                      : config_load(argv[2], &config, &error);
     }
-    for (int i = 0; r >= 0 && i < config->n_cameras; i++)
-        r = compile_camera(&config->cameras[i], format_from_name(argv[3]), watched,
-                           (int)strtol(argv[1], NULL, 10), &error);
+    for (int i = 0; r >= 0 && config && i < config->n_cameras; i++)
+        r = compile_camera(&config->cameras[i], format_from_name(argv[3]), watched, architecture,
+                           &error);
     if (r < 0)
         fprintf(stderr, "%s\n", error.message);
     return r < 0 ? EXIT_FAILURE : EXIT_SUCCESS;

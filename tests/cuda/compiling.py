@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from oracle.case import group_text
 
+JPEG_KERNELS = ("jpeg-encode",)
+
 
 class Pass(NamedTuple):
     kind: str  # "cubin", "spilling" or "ptx"
@@ -21,18 +23,24 @@ class Compiler:
         self.environment = {**os.environ, "LD_LIBRARY_PATH": str(library)} if library else None
         self.version = None  # of the NVRTC that last ran
 
-    def compile_config(self, config, output, views=False):
+    def run(self, *arguments):
         result = subprocess.run(
-            [*self.command, config, output, *(["views"] if views else [])],
+            [*self.command, *arguments],
             cwd=self.folder,
             env=self.environment,
             capture_output=True,
             text=True,
             timeout=600,
         )
-        assert result.returncode == 0, f"{config}: {result.stderr}"
+        assert result.returncode == 0, f"{arguments}: {result.stderr}"
         self.version, *lines = result.stdout.splitlines()
         return [Pass(kind, primitives) for kind, *primitives in map(str.split, lines)]
+
+    def compile_config(self, config, output, views=False):
+        return self.run(config, output, *(["views"] if views else []))
+
+    def compile_jpeg(self):
+        return [each for name in JPEG_KERNELS for each in self.run(name)]
 
     def compile_case(self, name, case, views=False):
         case = case.sized(64, 64)

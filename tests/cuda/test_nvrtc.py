@@ -49,6 +49,12 @@ def test_kernel_compiles_for_the_newest(kinds, jetsons, name):
     assert kinds(name, jetsons[-1]) == {"cubin"}
 
 
+@pytest.mark.parametrize("which", [0, -1], ids=["oldest", "newest"])
+def test_the_jpeg_kernels_compile(build, tmp_path, jetsons, which):
+    passes = Compiler(build, tmp_path, jetsons[which]).compile_jpeg()
+    assert {each.kind for each in passes} == {"cubin"}
+
+
 @pytest.mark.usefixtures("jetsons")
 def test_a_gpu_newer_than_nvrtc_gets_ptx(kinds):
     assert kinds("mask", 990) == {"ptx"}

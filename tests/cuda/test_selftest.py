@@ -20,11 +20,10 @@ PATHS = ("userptr", "register", "mmap")
 def selftest(emulator, camchain, tmp_path):
     """Gives the exit status, and the verdicts by each row's first two words."""
 
-    def run(source=PATTERN, chain='{ op = "invert"; }', variables={}, **settings):
+    def run(source=PATTERN, chain='{ op = "invert"; }', variables={}, jpeg="cpu", **settings):
         config = tmp_path / "selftest.conf"
-        config.write_text(
-            f'cameras = ({{ name = "a"; source = {{ {source} }}; chain = ({chain}); }});'
-        )
+        camera = f'name = "a"; source = {{ {source} }}; chain = ({chain});'
+        config.write_text(f'jpeg = "{jpeg}"; cameras = ({{ {camera} }});')
         environment = {**os.environ, **variables, **emulator.settings(**settings)}
         result = camchain("selftest", "-c", config, env=environment, text=True)
         rows = re.findall(r"^(\S+ +\S+).* (?:-|\d+\.\d+)  (.*)$", result.stdout, re.MULTILINE)

@@ -30,6 +30,7 @@ def compile_everything(build, folder, version, architecture):
     compiler = Compiler(build, folder, architecture, fetch.nvrtc(version))
     passes = [each for item in KERNELS.items() for each in compiler.compile_case(*item)]
     passes += compiler.compile_case("watched", WATCHED, views=True)
+    passes += compiler.compile_jpeg()
     for example in ("float-kernel", "two-cameras"):
         passes += compiler.compile_config(ROOT / "examples" / example / "camchain.conf", "YUYV")
     assert compiler.version == version
