@@ -81,11 +81,12 @@ def test_only_the_whole_secret_opens_and_none_is_shown(site):
     assert "s3cret" not in site.log + site.manager.status
 
 
-def test_tuning_does_not_depend_on_the_credentials_file(site):
+def test_tuning_goes_on_while_the_credentials_file_has_an_error(site):
     site.users(USERS)
     site.login = basic(ADMIN)
     site.serve()
-    (site.folder / "users").write_text("half written")
+    site.users(USERS + "half written")
+    site.status("users, line 3")
     assert site.tune(0, {"value": 5}).status == 200
     site.get("/api/status", {}).refused(401)
 
