@@ -26,7 +26,7 @@ typedef struct Side {
 
 typedef struct JpegTrial {
     ImageBuffer source;
-    Pipeline *pipeline; /* from `source` to the planes of either side */
+    Pipeline *pipeline; /* from `source` to the GPU's planes */
     Side gpu, cpu;
     DeviceDecoder *decoder;
 } JpegTrial;
@@ -70,14 +70,25 @@ static int trial_init(JpegTrial *trial, Backend *backend, Error *error)
         r = frame_pool_get(pool, &backend->output_images, planes, &trial->cpu.planes, error);
     if (r >= 0)
         r = image_buffer_init(&trial->source, backend->memory, &spec, 0, error);
-    return r < 0 ? r : test_frame_draw(&trial->source.image, 0, error);
+    if (r >= 0)
+        r = test_frame_draw(&trial->source.image, 0, error);
+    if (r < 0)
+        return r;
+
+    const Image outputs[] = {{.place = PLACE_HOST}, trial->gpu.planes->image};
+    return pipeline_run(trial->pipeline, &trial->source.image, outputs, error);
 }
 
+static int fetch_planes(JpegTrial *trial, Error *error)
+{
+    return trial->pipeline->fetch(trial->pipeline, &trial->gpu.planes->image,
+                                  &trial->cpu.planes->image, error);
+}
+
+/* The download counts, since libjpeg-turbo needs it. */
 static int encode(JpegTrial *trial, Side *side, Error *error)
 {
-    const Image outputs[] = {{.place = PLACE_HOST}, side->planes->image};
-
-    int r = pipeline_run(trial->pipeline, &trial->source.image, outputs, error);
+    int r = side == &trial->cpu ? fetch_planes(trial, error) : 0;
     return r < 0 ? r : jpeg_encode(&side->encoder, side->planes, QUALITY, &side->jpeg, error);
 }
 
@@ -139,7 +150,6 @@ static int try_encoding(JpegTrial *trial, JpegTimes *times, Error *error)
 static int try_decoding(JpegTrial *trial, JpegTimes *times, Error *error)
 {
     Backend *backend = trial->pipeline->backend;
-    const Image *fetched = &trial->cpu.planes->image;
 
     int r = backend->new_decoder(backend, &trial->decoder, error);
     if (r >= 0)
@@ -149,8 +159,8 @@ static int try_decoding(JpegTrial *trial, JpegTimes *times, Error *error)
     if (r >= 0)
         r = time_both(trial, decode, times, error);
     if (r >= 0)
-        r = trial->pipeline->fetch(trial->pipeline, &trial->gpu.planes->image, fetched, error);
-    return r < 0 ? r : compare_images(fetched, &trial->cpu.decoded.image, error);
+        r = fetch_planes(trial, error);
+    return r < 0 ? r : compare_images(&trial->cpu.planes->image, &trial->cpu.decoded.image, error);
 }
 
 int jpeg_trial_run(Backend *backend, JpegWork work, JpegTimes *ret, Error *error)

@@ -70,6 +70,13 @@ def test_a_path_that_the_gpu_lacks_is_no_failure(selftest, settings, reason):
     assert verdicts["mmap ordinary"] == "same bytes"
 
 
+def test_jpeg_is_compared_and_the_choice_is_named(selftest):
+    result, verdicts = selftest(jpeg="auto")
+
+    assert result.returncode == 0 and result.stdout.endswith("\n9 passed, 0 failed\n"), result
+    assert verdicts["encode cpu"] == verdicts["decode cpu"] == "same bytes", "emulation is slower"
+
+
 def test_a_gpu_fault_fails_it(selftest):
     result, verdicts = selftest(fail=("cuLaunchKernel", ILLEGAL_ADDRESS))
     assert result.returncode == 1 and "ILLEGAL_ADDRESS" in verdicts["a BGR3"]
