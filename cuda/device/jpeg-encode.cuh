@@ -131,6 +131,7 @@ struct Symbols {
 /* The loops follow the diagonals, and unroll to constant indices. */
 INLINE void store_quantised(const int (&block)[64], short *column, Symbols &symbols)
 {
+    int4 four = {};
     int k = 0;
 
     symbols.nonzero[0] = symbols.nonzero[1] = 0;
@@ -143,9 +144,16 @@ INLINE void store_quantised(const int (&block)[64], short *column, Symbols &symb
             if (x < 0 || x > 7 || y < 0 || y > 7)
                 continue;
 
-            int value = quantise(block[8 * y + x], symbols.table->reciprocals[k]);
+            if (k % 4 == 0)
+                four = ((const int4 *)symbols.table->reciprocals)[k / 4];
+
+            int reciprocal = k % 4 == 0   ? four.x
+                             : k % 4 == 1 ? four.y
+                             : k % 4 == 2 ? four.z
+                                          : four.w;
+            int value = quantise(block[8 * y + x], reciprocal);
             column[k * ENCODE_THREADS] = short(value);
-            if (k > 0 && value != 0)
+            if (k > 0 && (value & 0xffff))
                 symbols.nonzero[k / 32] |= 0x80000000U >> k % 32;
             k++;
         }
