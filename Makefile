@@ -37,10 +37,24 @@ LINK = $(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^ $(ALL_LDLIBS)
 .DELETE_ON_ERROR:
 .SECONDARY:
 
-all: $(BUILD)/camchain
+all: $(BUILD)/camchain $(BUILD)/camchain-video
 
 $(BUILD)/camchain: $(BUILD)/daemon/main.o $(BUILD)/libcamchain.a
 	$(LINK)
+
+# The helper is built where GStreamer's headers are; `make GSTREAMER=no` builds as without them. It
+# takes no sanitizer, which GStreamer's own threads and caches would trip.
+GSTREAMER_LIBRARIES := gstreamer-app-1.0 gstreamer-video-1.0
+GSTREAMER ?= $(if $(shell pkg-config --exists $(GSTREAMER_LIBRARIES) && echo yes),yes,no)
+GSTREAMER_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(GSTREAMER_LIBRARIES) 2>/dev/null))
+HELPER_SOURCES := $(wildcard helper/*.c) daemon/video/wire.c daemon/base/error.c
+
+$(BUILD)/camchain-video: $(HELPER_SOURCES) $(wildcard helper/*.h daemon/video/*.h daemon/base/*.h) \
+		$(BUILD)/settings
+	@echo "$(if $(filter yes,$(GSTREAMER)),CC helper,No GStreamer in use: building without H.264 and the sources that need it.)"
+	@$(if $(filter yes,$(GSTREAMER)),$(CC) $(ALL_CPPFLAGS) $(GSTREAMER_CPPFLAGS) \
+		$(filter-out -fsanitize% --coverage,$(ALL_CFLAGS)) $(LDFLAGS) -o $@ $(HELPER_SOURCES) \
+		$(shell pkg-config --libs $(GSTREAMER_LIBRARIES)) -lm,rm -f $@)
 
 $(BUILD)/libcamchain.a: $(OBJECTS)
 	@rm -f $@

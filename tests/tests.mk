@@ -20,7 +20,7 @@ include $(wildcard tests/*/rules.mk) tests/sanitize.mk
 
 .PHONY: test test-all test-gpu test-programs
 
-test-programs: $(BUILD)/camchain $(TEST_PROGRAMS)
+test-programs: all $(TEST_PROGRAMS)
 
 test test-all: test-programs
 	$(PYTEST) $(PYTEST_PARALLEL) $(TESTS) $(PYTEST_FLAGS)

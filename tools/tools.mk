@@ -64,7 +64,7 @@ step-reference: $(BUILD)/camchain
 # Linters. `make lint-tidy TIDY_FILES=FILE...` checks only some files.
 
 # The released files stay as they were, whatever a linter wants.
-sources = $(sort $(shell find .ci cuda daemon examples include tests tools \
+sources = $(sort $(shell find .ci cuda daemon examples helper include tests tools \
 	-path tests/compat/released -prune -o -type f \( $(1) \) -print))
 scripts = $(shell grep -lE '^.!.*$(1)' /dev/null $(call sources,-perm -u+x))
 
@@ -118,7 +118,7 @@ endif
 lint-tidy: libraries $(BUILD)/web-files.h $(BUILD)/device-headers.h
 	@echo "clang-tidy"
 	@printf '%s\n' $(TIDY_FILES) | xargs -P $(CORES) -I FILE clang-tidy --quiet FILE -- \
-		$(ALL_CPPFLAGS) $(CUDA_CPPFLAGS) -Iinclude -std=c11 $(WARNINGS) -fno-caret-diagnostics \
+		$(ALL_CPPFLAGS) $(CUDA_CPPFLAGS) $(GSTREAMER_CPPFLAGS) -Iinclude -std=c11 $(WARNINGS) -fno-caret-diagnostics \
 		-Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 	@$(if $(DEVICE_BUILTINS),clang-tidy --quiet cuda/device/sweep.cuh -- -x c++ -std=c++14 \
 		--target=nvptx64 -Idaemon -I. -DSPAN=4 -include $(DEVICE_BUILTINS) \

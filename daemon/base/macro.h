@@ -14,9 +14,11 @@
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 
 /* These evaluate their arguments more than once. */
+#ifndef CLAMP /* GLib has the same three */
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
+#endif
 #define DIV_ROUND_UP(value, unit) (((value) + (unit)-1) / (unit))
 #define ROUND_UP(value, unit) (DIV_ROUND_UP(value, unit) * (unit))
 

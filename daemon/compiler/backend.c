@@ -3,6 +3,8 @@
 #include <assert.h>
 #include <string.h>
 
+#include "media/shared-image.h"
+
 Backend *backend_ref(Backend *backend)
 {
     if (backend)
@@ -55,10 +57,27 @@ static void release_output(ImageMemory *images, Image *image)
     backend_unref(backend);
 }
 
+static int allocate_shared(ImageMemory *images, const ImageSpec *spec, Image *ret, Error *error)
+{
+    Backend *backend = CONTAINER_OF(images, Backend, shared_images);
+
+    int r = shared_image_allocate(backend->memory, spec, ret, error);
+    if (r >= 0)
+        backend_ref(backend);
+    return r;
+}
+
+static void release_shared(ImageMemory *images, Image *image)
+{
+    shared_image_free(image);
+    backend_unref(CONTAINER_OF(images, Backend, shared_images));
+}
+
 void backend_init(Backend *backend)
 {
     backend->input_images = (ImageMemory){allocate_input, release_input};
     backend->output_images = (ImageMemory){allocate_output, release_output};
+    backend->shared_images = (ImageMemory){allocate_shared, release_shared};
     backend->link_images = heap_images;
     atomic_store(&backend->n_refs, 1);
 }

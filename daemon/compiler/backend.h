@@ -24,6 +24,7 @@ struct Backend {
      * the GPU's encoder, which on a GPU stay there. backend_init() sets all three for a back end
      * without a GPU. */
     ImageMemory input_images, output_images, link_images;
+    ImageMemory shared_images; /* for the video helper, as media/shared-image.h has them */
 
     /* Whether cameras are to use its encoder and its decoder. Set before it is shared. */
     bool encodes_jpeg, decodes_jpeg;

@@ -195,6 +195,18 @@ static void add_jpeg_output(Graph *graph, int index, int node)
         store->n_values = recoded ? weights_identity(store->values) : weights_jpeg(store->values);
 }
 
+static void add_video_output(Graph *graph, int index, int node)
+{
+    graph->current = node;
+
+    Size size = size_shrink_to_fit(graph_size(graph), graph->ports->outputs[index].size, 2);
+    Canvas canvas = {size_for_video(size), .kind = graph_kind_without_mask(graph)};
+
+    graph_paste(graph, &canvas, rect_of(canvas.size), rect_of(size));
+    graph->outputs[index] = current_spec(graph, &format_nv12, RANGE_LIMITED);
+    graph_add(graph, PRIMITIVE_STORE, graph_kind(graph))->buffer = BUFFER_OUTPUT + index;
+}
+
 /* Those that need nothing from the chain, or passes of their own, come last, where they cannot
  * split its pass. */
 static int output_rank(const Graph *graph, const OutputPort *port, int node)
@@ -214,6 +226,8 @@ static int add_outputs(Graph *graph, Error *error)
                 continue;
             if (ports->outputs[i].use == PORT_JPEG)
                 add_jpeg_output(graph, i, nodes[i]);
+            else if (ports->outputs[i].use == PORT_VIDEO)
+                add_video_output(graph, i, nodes[i]);
             else
                 r = add_picture_output(graph, i, nodes[i], error);
         }

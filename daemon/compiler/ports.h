@@ -32,6 +32,12 @@ static inline Size size_shrink_to_fit(Size size, Size box, int unit)
                   MAX((int)lround(size.height * scale) / unit, 1) * unit};
 }
 
+/* H.264 encoders take even sides of at least a macroblock. */
+static inline Size size_for_video(Size size)
+{
+    return (Size){MAX(ROUND_UP(size.width, 2), 16), MAX(ROUND_UP(size.height, 2), 16)};
+}
+
 /* A view is one of a chain's pictures: one of these, or the id of the step that gives it. */
 enum {
     VIEW_SOURCE = -2,
@@ -52,17 +58,18 @@ typedef struct Link {
 } Link;
 
 typedef enum PortUse {
-    PORT_SINK, /* YUV is BT.601 at limited range */
-    PORT_JPEG, /* what an encoder takes: grey, or planar BT.601 YUV at full range */
-    PORT_LINK, /* for another camera; it has every privacy patch, whichever view it shows */
+    PORT_SINK,  /* YUV is BT.601 at limited range */
+    PORT_JPEG,  /* what an encoder takes: grey, or planar BT.601 YUV at full range */
+    PORT_LINK,  /* for another camera; it has every privacy patch, whichever view it shows */
+    PORT_VIDEO, /* NV12 as PORT_SINK has it, padded with black to size_for_video() */
 } PortUse;
 
 typedef struct OutputPort {
     PortUse use;
     int view;
-    const PixelFormat *format; /* NULL for GREY or BGR3, as the picture is; PORT_JPEG has none */
-    /* PORT_SINK: the picture is letterboxed to this size. PORT_JPEG: it is shrunk to fit in it. A
-     * side of 0 sets no bound. */
+    const PixelFormat *format; /* NULL for GREY or BGR3, as the picture is; an encoder's has none */
+    /* PORT_SINK: the picture is letterboxed to this size. For an encoder, it is shrunk to fit in
+     * it. A side of 0 sets no bound. */
     Size size;
     uint64_t version; /* of PORT_LINK, as in Link */
 } OutputPort;

@@ -14,6 +14,7 @@ const char *const backend_names[] = {
 static const char *const matrix_names[] = {"auto", "bt601", "bt709", NULL};
 static const char *const range_names[] = {"auto", "limited", "full", NULL};
 static const char *const exposure_names[] = {"manual", "auto", NULL};
+static const char *const encoder_names[] = {ENCODER_NAMES NULL};
 static const char *const pattern_names[] = {"bars", "balls", NULL};
 
 const Option config_options[] = {
@@ -108,6 +109,8 @@ const Option stream_options[] = {
     ROW(StreamSettings, "quality", quality, OPTION_INTEGER, .min = 1, .max = 100),
     ROW(StreamSettings, "width", width, OPTION_INTEGER, .min = 16, .max = MAX_IMAGE_SIDE),
     ROW(StreamSettings, "height", height, OPTION_INTEGER, .min = 16, .max = MAX_IMAGE_SIDE),
+    ROW(StreamSettings, "bitrate", bitrate, OPTION_INTEGER, .min = 32, .max = 100000),
+    ROW(StreamSettings, "encoder", encoder, OPTION_CHOICE, .choices = encoder_names),
     {0},
 };
 

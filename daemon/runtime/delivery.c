@@ -13,6 +13,8 @@ static ImageMemory *port_memory(Backend *backend, PortUse use)
 {
     bool stays = use == PORT_LINK || (use == PORT_JPEG && backend->encodes_jpeg);
 
+    if (use == PORT_VIDEO)
+        return &backend->shared_images;
     return stays ? &backend->link_images : &backend->output_images;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "media/shared-image.h"
 #include "runtime/check.h"
 #include "sink/no-signal.h"
 
@@ -27,25 +28,30 @@ static int expect_result(Outputs *outputs, Error *error)
 
 static ImageSpec filler_spec(const ImageSpec *result, const OutputPort *port)
 {
+    const PixelFormat *format = port->format ?: &format_grey;
     Size size = port->size;
 
     if (port->use == PORT_SINK && !port->format)
         return *result;
     if (port->use == PORT_JPEG)
         size = size_shrink_to_fit((Size){result->width, result->height}, port->size, 1);
-    return (ImageSpec){
-        port->format ?: &format_grey, size.width, size.height, MATRIX_BT601, RANGE_LIMITED, 0};
+    if (port->use == PORT_VIDEO) {
+        size = size_for_video(size_shrink_to_fit((Size){result->width, result->height}, size, 2));
+        format = &format_nv12;
+    }
+    return (ImageSpec){format, size.width, size.height, MATRIX_BT601, RANGE_LIMITED, 0};
 }
 
 static int put_filler(const Outputs *outputs, Output *output, Error *error)
 {
     ImageSpec spec = filler_spec(&outputs->result, &output->sink->port);
+    ImageMemory *memory = output->sink->port.use == PORT_VIDEO ? &shared_images : &heap_images;
 
     if (!output->filler || !image_spec_equal(&output->filler->image.spec, &spec)) {
         _cleanup_(frame_pool_freep) FramePool *pool = frame_pool_new();
         _cleanup_(frame_unrefp) Frame *frame = NULL;
 
-        int r = pool ? frame_pool_get(pool, &heap_images, &spec, &frame, error) : error_oom(error);
+        int r = pool ? frame_pool_get(pool, memory, &spec, &frame, error) : error_oom(error);
         if (r >= 0)
             r = no_signal_draw(&frame->image, outputs->showing == SHOWING_NO_SIGNAL, error);
         if (r < 0)

@@ -53,7 +53,7 @@ static void forget_last_frame(Outputs *outputs)
 
 void outputs_collect_counters(Outputs *outputs)
 {
-    for (int i = SINK_STREAMS; i < SINK_SNAPSHOT && outputs->at[i].sink; i++)
+    for (int i = SINK_STREAMS; i < SINK_VIDEOS && outputs->at[i].sink; i++)
         stream_collect(stream_of_sink(outputs->at[i].sink), &outputs->streams);
 }
 
@@ -153,13 +153,19 @@ static Output take_output(Output *previous, Stream *stream)
     return (Output){.sink = stream_sink(stream)};
 }
 
-/* In a fixed order, so that the same views give the same kernels. Those of a step or a name that
- * the camera no longer has are left out. */
-void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
+/* Viewers may still ask for a step or a name that the camera no longer has. */
+static bool has_view(const CameraConfig *config, const char *camera, int view)
+{
+    return strcmp(camera, config->name) == 0 &&
+           (view <= 0 || chain_find_id(&config->chain, view) >= 0);
+}
+
+/* In a fixed order, so that the same views give the same kernels. */
+static void connect_streams(Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
     Output previous[MAX_STREAMS], *next = &outputs->at[SINK_STREAMS];
-    StreamSet sorted = *streams;
+    StreamSet sorted = outputs->watched;
 
     outputs_collect_counters(outputs);
     memcpy(previous, next, sizeof(previous));
@@ -170,8 +176,7 @@ void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
         Stream *stream = sorted.streams[i];
         int view = stream_view(stream);
 
-        if (strcmp(stream_camera(stream), config->name) != 0 ||
-            (view > 0 && chain_find_id(&config->chain, view) < 0))
+        if (!has_view(config, stream_camera(stream), view))
             continue;
         stream_configure(stream, &config->stream, takes_jpeg(config, view));
         *next++ = take_output(previous, stream);
@@ -182,22 +187,61 @@ void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
     send_results(outputs);
 }
 
+static int compare_videos(const void *a, const void *b)
+{
+    return video_view(*(Video *const *)a) - video_view(*(Video *const *)b);
+}
+
+static void connect_videos(Outputs *outputs)
+{
+    const CameraConfig *config = outputs->config;
+    StreamSet sorted = outputs->watched;
+    Output previous[MAX_VIDEOS], *next = &outputs->at[SINK_VIDEOS];
+    Error error;
+
+    memcpy(previous, next, sizeof(previous));
+    memset(next, 0, sizeof(previous));
+
+    qsort(sorted.videos, (size_t)sorted.n_videos, sizeof(Video *), compare_videos);
+    for (Video **video = sorted.videos; video < sorted.videos + sorted.n_videos; video++, next++) {
+        if (!has_view(config, video_camera(*video), video_view(*video)))
+            continue;
+
+        for (Output *output = previous; output < previous + MAX_VIDEOS; output++)
+            if (output->sink && video_of_sink(output->sink) == *video) {
+                *next = *output;
+                *output = (Output){0};
+            }
+        next->sink = next->sink ?: video_sink_new(*video);
+        if (next->sink)
+            video_sink_configure(next->sink, &config->stream, outputs->fps);
+        else if (error_oom(&error))
+            outputs_fail(outputs, (int)(next - outputs->at), &error);
+    }
+
+    for (int i = 0; i < MAX_VIDEOS; i++)
+        output_done(&previous[i]);
+}
+
+void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
+{
+    stream_set_assign(&outputs->watched, streams);
+    connect_streams(outputs);
+    connect_videos(outputs);
+}
+
 static void connect_sinks(Outputs *outputs)
 {
     connect_exports(outputs);
+    connect_videos(outputs);
     connect_snapshot(outputs);
     connect_loopback(outputs);
 }
 
 void outputs_reconfigure(Outputs *outputs)
 {
-    StreamSet streams = {0};
-
-    for (int i = SINK_STREAMS; i < SINK_SNAPSHOT && outputs->at[i].sink; i++)
-        streams.streams[streams.count++] = stream_of_sink(outputs->at[i].sink);
-
     outputs->result_is_stale = true;
-    outputs_set_streams(outputs, &streams);
+    connect_streams(outputs);
     connect_sinks(outputs);
 }
 
@@ -211,6 +255,7 @@ void outputs_done(Outputs *outputs)
 {
     for (int i = N_SINKS - 1; i >= 0; i--)
         output_done(&outputs->at[i]);
+    stream_set_done(&outputs->watched);
     forget_last_frame(outputs);
     frame_pool_free(outputs->results_pool);
 }
@@ -254,6 +299,7 @@ void outputs_set_result(Outputs *outputs, const ImageSpec *result, double fps)
     outputs->result = *result;
     outputs->result_is_stale = false;
     outputs->fps = fps;
+    connect_videos(outputs);
     connect_loopback(outputs);
 }
 
@@ -325,6 +371,9 @@ bool outputs_need_pixels(const Outputs *outputs)
 
     for (int i = SINK_EXPORTS; i < SINK_STREAMS; i++)
         if (outputs->at[i].sink && sink_demand(outputs->at[i].sink) != DEMAND_NONE)
+            return true;
+    for (int i = SINK_VIDEOS; i < SINK_SNAPSHOT; i++)
+        if (outputs->at[i].sink)
             return true;
     return config->loopback.device[0] || config->snapshot.file[0] ||
            !takes_jpeg(config, VIEW_RESULT);

@@ -11,7 +11,8 @@
 enum {
     SINK_EXPORTS,
     SINK_STREAMS = SINK_EXPORTS + MAX_EXPORTS,
-    SINK_SNAPSHOT = SINK_STREAMS + MAX_STREAMS,
+    SINK_VIDEOS = SINK_STREAMS + MAX_STREAMS,
+    SINK_SNAPSHOT = SINK_VIDEOS + MAX_VIDEOS,
     SINK_LOOPBACK,
     N_SINKS
 };
@@ -39,6 +40,7 @@ typedef struct Output {
 typedef struct Outputs {
     const CameraConfig *config;
     Output at[N_SINKS];
+    StreamSet watched;
 
     /* What the chain last took and gave; without a format before that. */
     ImageSpec source, result;

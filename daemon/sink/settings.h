@@ -3,6 +3,7 @@
 #include <limits.h>
 
 #include "media/format.h"
+#include "video/jobs.h"
 
 typedef struct LoopbackSettings {
     char device[PATH_MAX]; /* empty where the camera has no loopback */
@@ -20,4 +21,6 @@ typedef struct StreamSettings {
     bool served; /* whether the config has an HTTP server */
     int quality;
     int width, height; /* a box that the picture is shrunk to fit; 0 sets no bound */
+    int bitrate;       /* of H.264, in kbit/s; 0 goes by the size */
+    EncoderKind encoder;
 } StreamSettings;

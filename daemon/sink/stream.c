@@ -230,6 +230,8 @@ void stream_set_assign(StreamSet *set, const StreamSet *from)
     *set = *from;
     for (int i = 0; i < set->count; i++)
         stream_ref(set->streams[i]);
+    for (int i = 0; i < set->n_videos; i++)
+        video_ref(set->videos[i]);
     stream_set_done(&previous);
 }
 
@@ -237,6 +239,8 @@ void stream_set_done(StreamSet *set)
 {
     while (set->count > 0)
         stream_unref(set->streams[--set->count]);
+    while (set->n_videos > 0)
+        video_unref(set->videos[--set->n_videos]);
 }
 
 Sink *stream_sink(Stream *stream)

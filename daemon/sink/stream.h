@@ -3,8 +3,7 @@
 #pragma once
 
 #include "base/histogram.h"
-#include "sink/settings.h"
-#include "sink/sink.h"
+#include "sink/video.h"
 
 /* Besides a chain's views: no picture, but the results line of each frame. */
 #define VIEW_EVENTS (VIEW_SOURCE - 1)
@@ -28,10 +27,12 @@ void stream_unref(Stream *stream);
 int stream_view(const Stream *stream);
 const char *stream_camera(const Stream *stream);
 
-/* Holds a reference to each stream. */
+/* What a camera's viewers watch. Holds a reference to each stream and video. */
 typedef struct StreamSet {
     int count;
     Stream *streams[MAX_STREAMS];
+    int n_videos;
+    Video *videos[MAX_VIDEOS];
 } StreamSet;
 
 void stream_set_assign(StreamSet *set, const StreamSet *from);
