@@ -1,6 +1,7 @@
 #include "cuda/backend.h"
 
 #include "cuda/compiler.h"
+#include "cuda/jpeg-decoder.h"
 #include "cuda/jpeg-encoder.h"
 #include "cuda/pinned.h"
 #include "cuda/pipeline.h"
@@ -27,6 +28,12 @@ static int new_stream(Backend *backend, DeviceStream **ret, Error *error)
 static int new_encoder(Backend *backend, DeviceEncoder **ret, Error *error)
 {
     return cuda_encoder_new(&CONTAINER_OF(backend, CudaBackend, backend)->gpu, ret, error);
+}
+
+static int new_decoder(Backend *backend, DeviceDecoder **ret, Error *error)
+{
+    return cuda_decoder_new(&CONTAINER_OF(backend, CudaBackend, backend)->gpu,
+                            backend->output_memory, ret, error);
 }
 
 static int allocate_link(ImageMemory *images, const ImageSpec *spec, Image *ret, Error *error)
@@ -96,6 +103,7 @@ int cuda_backend_new(Backend **ret, Error *error)
         .new_pipeline = new_pipeline,
         .new_stream = new_stream,
         .new_encoder = new_encoder,
+        .new_decoder = new_decoder,
         .free = free_backend,
     };
     backend_init(&cuda->backend);

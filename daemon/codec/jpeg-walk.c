@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "codec/jpeg-markers.h"
 #include "codec/jpeg-tables.h"
 
 _Static_assert(sizeof(jpeg_standard_tables) + 2 == JPEG_COMPLETION_SIZE, "room for the tables");
@@ -10,23 +11,6 @@ _Static_assert(sizeof(jpeg_standard_tables) + 2 == JPEG_COMPLETION_SIZE, "room f
 #define MAX_SCANS 256
 /* How far the header of a JPEG within a segment is followed. */
 #define MAX_INNER_SEGMENTS 32
-
-enum {
-    MARKER = 0xff,
-    TEM = 0x01,
-    SOF0 = 0xc0,
-    SOF1 = 0xc1,
-    DHT = 0xc4,
-    DAC = 0xcc,
-    SOF15 = 0xcf,
-    RST0 = 0xd0,
-    SOI = 0xd8,
-    EOI = 0xd9,
-    SOS = 0xda,
-    APP0 = 0xe0,
-    APP1 = 0xe1,
-    APP15 = 0xef,
-};
 
 typedef struct Walk {
     const uint8_t *data;
@@ -41,11 +25,6 @@ typedef struct Walk {
     unsigned tables;     /* a table_bit() for each that is defined */
     size_t first_tables; /* the offset of the first DHT, or 0 */
 } Walk;
-
-static int read_16(const uint8_t *data)
-{
-    return data[0] << 8 | data[1];
-}
 
 static size_t find_ff(const uint8_t *data, size_t from, size_t size)
 {

@@ -16,12 +16,17 @@ struct DeviceEncoder {
     void (*free)(DeviceEncoder *encoder);
 };
 
+enum {
+    DECODE_REFUSED, /* left to jpeg_decode(): an unusual frame, and any that it might drop */
+    DECODE_DONE,
+    DECODE_FILLER, /* done, and there was filler before a marker */
+};
+
 typedef struct DeviceDecoder DeviceDecoder;
 struct DeviceDecoder {
     /* Takes what jpeg_complete() has made of a frame that passed jpeg_check(). `image` is in
-     * PLACE_PITCHED and has `layout->spec`. Returns 1 where it now holds libjpeg-turbo's planes,
-     * and 0 for a frame that is left to jpeg_decode(): an unusual one, and any that may be damaged.
-     */
+     * PLACE_PITCHED and has `layout->spec`. Returns one of the above, and unless it refuses,
+     * `image` has libjpeg-turbo's planes. With NULL for that, it only looks for damage. */
     int (*decode)(DeviceDecoder *decoder, const uint8_t *data, const JpegLayout *layout,
                   const Image *image, Error *error);
     void (*free)(DeviceDecoder *decoder);

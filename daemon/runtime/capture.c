@@ -143,10 +143,22 @@ static bool awaits_first_trigger(const Worker *worker)
     return feeder.state == LINK_LIVE && feeder.triggered && !feeder.spec.format;
 }
 
+static bool reaches_gpu(const Builder *builder)
+{
+    return !builder->pipeline || builder->pipeline->fetch;
+}
+
+void capture_note_pipelines(Worker *worker)
+{
+    worker->capture->source->user_reaches_gpu =
+        reaches_gpu(&worker->builder) && reaches_gpu(&worker->early);
+}
+
 static int start_source(Worker *worker, Error *error)
 {
     Source *source = worker->capture->source;
 
+    capture_note_pipelines(worker);
     int r = source_start(source, outputs_need_pixels(&worker->outputs), error);
     if (r < 0)
         return r;

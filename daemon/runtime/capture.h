@@ -30,3 +30,7 @@ CameraStatus capture_status(const Worker *worker);
 
 /* Tells the cameras that read this one what its pictures are, and whether they come. */
 void capture_update_exports(Worker *worker);
+
+/* Tells the open source whether its frames may lie on the GPU. After a change of back end, the
+ * CPU's pipelines run on until the GPU's are compiled. */
+void capture_note_pipelines(Worker *worker);

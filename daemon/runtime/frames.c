@@ -18,6 +18,7 @@ static int take(Worker *worker, short events, Frame **ret, Error *error)
 
     if (!worker->held) {
         worker->pairing_due = 0;
+        capture_note_pipelines(worker);
 
         int r = source_read(source, outputs_need_pixels(&worker->outputs), &worker->held, error);
         if (r == 0 && (events & (POLLERR | POLLNVAL)))

@@ -19,7 +19,8 @@ typedef struct SourceContext {
 
     /* A device that captures JPEG has `spec.format == &format_mjpg`. The first plane of its images
      * is one row: the payload, never empty. If `accept` is set, it is asked about each frame, from
-     * the oldest on, so that the newest valid one wins; a refused frame counts as damaged. */
+     * the oldest on, so that the newest valid one wins; a refused frame counts as damaged.
+     * The frame that the device then gives is the last that was accepted. */
     bool (*accept)(Source *decoder, const Image *image);
     Source *decoder;
 } SourceContext;

@@ -1,10 +1,13 @@
 /* Decodes the frames of a source that gives JPEG. A thread drains that source and decodes, while
- * the user works on the frame before. */
+ * the user works on the frame before. Where the back end decodes JPEG, it gets the first try at
+ * each frame, and libjpeg-turbo has the last word on those that it refuses. */
 #include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
+#include "base/log.h"
+#include "codec/jpeg-baseline.h"
 #include "codec/jpeg-decode.h"
 #include "media/queue.h"
 #include "source/kinds.h"
@@ -20,13 +23,13 @@ typedef struct Report {
 typedef struct MjpegSource {
     Source source;
     JpegRules rules;
-    FramePool *pool;
+    FramePool *pool, *gpu_pool;
     ImageMemory *images;
 
     pthread_t thread;
     bool running;
     int stop_fd;
-    atomic_bool needs_pixels;
+    atomic_bool needs_pixels, user_reaches_gpu;
 
     /* The thread's own. */
     Report fresh; /* which `inner` counts into */
@@ -35,6 +38,9 @@ typedef struct MjpegSource {
     int64_t captured;
     HostMemory lender; /* see lend_pixels() */
     Frame *decoded;
+    bool has_accepted; /* `layout` is that of the payload that `inner` is about to give */
+    Backend *backend;  /* NULL unless it decodes */
+    DeviceDecoder *gpu_decoder;
 
     pthread_mutex_t inner_lock; /* covers the context's settings too */
     Source *inner;
@@ -65,22 +71,20 @@ static void note_damage(MjpegSource *self, const Error *error)
     snprintf(self->fresh.damage, DAMAGE_SIZE, "%.*s", DAMAGE_SIZE - 1, error->message);
 }
 
-static bool is_sound(MjpegSource *self, const Image *payload, JpegLayout *ret)
-{
-    const Plane *plane = &payload->planes[0];
-    Error error;
-
-    int r = jpeg_check(plane->data, plane->row_bytes, &self->rules, ret, &error);
-    if (r < 0)
-        note_damage(self, &error);
-    return r >= 0;
-}
-
 static bool accept_payload(Source *source, const Image *payload)
 {
+    MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
+    const Plane *plane = &payload->planes[0];
     JpegLayout layout;
+    Error error;
 
-    return is_sound(CONTAINER_OF(source, MjpegSource, source), payload, &layout);
+    if (jpeg_check(plane->data, plane->row_bytes, &self->rules, &layout, &error) < 0) {
+        note_damage(self, &error);
+        return false;
+    }
+    self->layout = layout;
+    self->has_accepted = true;
+    return true;
 }
 
 /* Returns 1 if the source had a frame, sound or not. The driver has its buffer back before the
@@ -88,24 +92,25 @@ static bool accept_payload(Source *source, const Image *payload)
 static int fetch(MjpegSource *self, Error *error)
 {
     _cleanup_(frame_unrefp) Frame *payload = NULL;
-    JpegLayout layout;
+    const JpegLayout *layout = &self->layout;
 
     self->jpeg.size = 0;
+    self->has_accepted = false;
     int r = self->inner->ops->read(self->inner, true, &payload, error);
     if (r <= 0)
         return r;
 
-    if (!is_sound(self, &payload->image, &layout)) {
+    if (!self->has_accepted && !accept_payload(&self->source, &payload->image)) {
         self->fresh.counters.damaged++;
         return 1;
     }
 
-    r = buffer_reserve(&self->jpeg, layout.end + JPEG_COMPLETION_SIZE, error);
+    r = buffer_reserve(&self->jpeg, layout->end + JPEG_COMPLETION_SIZE, error);
     if (r < 0)
         return r;
 
-    self->jpeg.size = jpeg_complete(payload->image.planes[0].data, &layout, self->jpeg.data);
-    self->layout = (JpegLayout){.end = self->jpeg.size, .spec = layout.spec};
+    self->jpeg.size = jpeg_complete(payload->image.planes[0].data, layout, self->jpeg.data);
+    self->layout = (JpegLayout){.end = self->jpeg.size, .spec = layout->spec};
     self->captured = payload->stamp.captured;
     return 1;
 }
@@ -124,12 +129,12 @@ static int lend_pixels(HostMemory *lender, size_t size, void **ret, Error *error
     return r;
 }
 
-/* Gives no frame for a damaged JPEG. */
-static int decode(MjpegSource *self, Frame **ret, Error *error)
+/* This and the next give no frame for a JPEG that they do not decode. */
+static int decode_on_cpu(MjpegSource *self, bool needs_pixels, Frame **ret, Error *error)
 {
     ImageBuffer pixels = {.image.spec = self->layout.spec};
 
-    int r = atomic_load(&self->needs_pixels)
+    int r = needs_pixels
                 ? jpeg_decode(self->jpeg.data, &self->layout, &self->lender, &pixels, error)
                 : jpeg_verify(self->jpeg.data, &self->layout, error);
     _cleanup_(frame_unrefp) Frame *frame = TAKE_PTR(self->decoded);
@@ -145,10 +150,65 @@ static int decode(MjpegSource *self, Frame **ret, Error *error)
     if (r < 0)
         return r;
 
+    frame->image = pixels.image;
+    *ret = TAKE_PTR(frame);
+    return 0;
+}
+
+static int decode_on_gpu(MjpegSource *self, bool needs_pixels, Frame **ret, Error *error)
+{
+    _cleanup_(frame_unrefp) Frame *frame = NULL;
+    const ImageSpec *spec = &self->layout.spec;
+    Backend *backend = self->backend;
+
+    int r = self->gpu_decoder ? 0 : backend->new_decoder(backend, &self->gpu_decoder, error);
+    if (r >= 0)
+        r = frame_pool_get(self->gpu_pool, &backend->link_images, needs_pixels ? spec : NULL,
+                           &frame, error);
+    if (r >= 0)
+        r = self->gpu_decoder->decode(self->gpu_decoder, self->jpeg.data, &self->layout,
+                                      needs_pixels ? &frame->image : NULL, error);
+    if (r < 0 || r == DECODE_REFUSED)
+        return r;
+
+    self->fresh.counters.with_filler += r == DECODE_FILLER;
+    frame->image.spec = *spec;
+    *ret = TAKE_PTR(frame);
+    return 0;
+}
+
+/* The GPU may be out of memory, which is no reason to lose the camera. */
+static void give_up_gpu(MjpegSource *self, const Error *error)
+{
+    log_warning("the CPU decodes %s until it is opened again, since the GPU has failed to: %s",
+                self->source.name, error->message);
+    device_decoder_free(TAKE_PTR(self->gpu_decoder));
+    frame_pool_free(TAKE_PTR(self->gpu_pool));
+    self->backend = NULL;
+}
+
+/* Gives no frame for a damaged JPEG. */
+static int decode(MjpegSource *self, Frame **ret, Error *error)
+{
+    _cleanup_(frame_unrefp) Frame *frame = NULL;
+    bool needs_pixels = atomic_load(&self->needs_pixels);
+    int r = 0;
+
+    if (self->backend && atomic_load(&self->user_reaches_gpu) &&
+        jpeg_baseline_may_give(&self->layout.spec))
+        r = decode_on_gpu(self, needs_pixels, &frame, error);
+    if (r == -ENOTRECOVERABLE)
+        return r;
+    if (r < 0)
+        give_up_gpu(self, error);
+
+    r = frame ? 0 : decode_on_cpu(self, needs_pixels, &frame, error);
+    if (!frame)
+        return r;
+
     Buffer spare = frame->bytes;
     frame->bytes = self->jpeg;
     self->jpeg = spare;
-    frame->image = pixels.image;
     frame->stamp.captured = self->captured;
     *ret = TAKE_PTR(frame);
     return 0;
@@ -211,13 +271,19 @@ static void *run_decoder(void *argument)
     return NULL;
 }
 
+static void note_demand(MjpegSource *self, bool needs_pixels)
+{
+    atomic_store(&self->needs_pixels, needs_pixels);
+    atomic_store(&self->user_reaches_gpu, self->source.user_reaches_gpu);
+}
+
 /* A failure comes after the last frame, and keeps the descriptor readable. */
 static int mjpeg_read(Source *source, bool needs_pixels, Frame **ret, Error *error)
 {
     MjpegSource *self = CONTAINER_OF(source, MjpegSource, source);
     eventfd_t count;
 
-    atomic_store(&self->needs_pixels, needs_pixels);
+    note_demand(self, needs_pixels);
 
     pthread_mutex_lock(&self->lock);
     _cleanup_(frame_unrefp) Frame *frame = frame_queue_pop(&self->queue);
@@ -233,7 +299,8 @@ static int mjpeg_read(Source *source, bool needs_pixels, Frame **ret, Error *err
 
     if (!frame)
         return failure;
-    if (needs_pixels && !image_exists(&frame->image)) {
+    if ((needs_pixels && !image_exists(&frame->image)) ||
+        (frame->image.place != PLACE_HOST && !source->user_reaches_gpu)) {
         source->counters->skipped++;
         return failure;
     }
@@ -261,7 +328,7 @@ static int mjpeg_start(Source *source, bool needs_pixels, Error *error)
         return r;
 
     copy_description(self);
-    atomic_store(&self->needs_pixels, needs_pixels);
+    note_demand(self, needs_pixels);
     r = -pthread_create(&self->thread, NULL, run_decoder, self);
     if (r < 0)
         return error_set_errno(error, r, "cannot start the JPEG decoder");
@@ -306,6 +373,8 @@ static void mjpeg_free(Source *source)
     self->inner->ops->free(self->inner);
     frame_queue_done(&self->queue);
     frame_pool_free(self->pool);
+    frame_pool_free(self->gpu_pool);
+    device_decoder_free(self->gpu_decoder);
     buffer_done(&self->jpeg);
     closep(&self->stop_fd);
     closep(&source->fd);
@@ -323,6 +392,7 @@ int mjpeg_source_wrap(Source **source, Error *error)
     };
     Source *inner = *source;
     SourceContext *context = inner->context;
+    Backend *backend = context->backend;
 
     MjpegSource *self = malloc(sizeof(*self));
     if (!self)
@@ -337,16 +407,18 @@ int mjpeg_source_wrap(Source **source, Error *error)
                    .size_is_guess = !inner->spec.width},
         .rules = {inner->spec.width, inner->spec.height, context->settings.allow_missing_eoi},
         .pool = frame_pool_new(),
-        .images = context->backend ? &context->backend->input_images : &heap_images,
+        .gpu_pool = frame_pool_new(),
+        .images = backend ? &backend->input_images : &heap_images,
         .stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
         .lender = {.allocate = lend_pixels},
+        .backend = backend && backend->decodes_jpeg ? backend : NULL,
         .inner_lock = PTHREAD_MUTEX_INITIALIZER,
         .inner = inner,
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
     frame_queue_init(&self->queue, 1, -1);
     *source = &self->source;
-    if (!self->pool)
+    if (!self->pool || !self->gpu_pool)
         return error_oom(error);
     if (self->source.fd < 0 || self->stop_fd < 0)
         return error_set_errno(error, -errno, "cannot start the JPEG decoder");

@@ -49,8 +49,8 @@ typedef struct SourceOps {
     void (*free)(Source *source);
 } SourceOps;
 
-/* Its user only reads it. A source that source_open() does not make needs `ops`, `counters`, `fd`,
- * `spec` and `name`; the rest may be zero. */
+/* Its user only reads it, except where noted. A source that source_open() does not make needs
+ * `ops`, `counters`, `fd`, `spec` and `name`; the rest may be zero. */
 struct Source {
     const SourceOps *ops;
     struct SourceContext *context; /* private to source_open()'s kinds */
@@ -69,6 +69,9 @@ struct Source {
     /* Until a frame comes, the `spec` of such a source is a guess, which the user may better. */
     bool decodes_jpeg;
     bool size_is_guess; /* too, as for a FIFO without a configured size */
+
+    /* The user sets this while it can take a decoded JPEG in PLACE_PITCHED. */
+    bool user_reaches_gpu;
 
     char name[PATH_MAX + 64];              /* for people */
     const char *memory_path;               /* how a started device captures, else NULL */

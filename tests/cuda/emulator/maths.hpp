@@ -16,6 +16,11 @@ inline int __clzll(unsigned long long bits)
     return bits ? __builtin_clzll(bits) : 64;
 }
 
+inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift)
+{
+    return ((unsigned long long)high << 32 | low) << shift % 32 >> 32;
+}
+
 inline unsigned __brev(unsigned bits)
 {
     unsigned reversed = 0;
