@@ -11,7 +11,7 @@
 
 /* Codes fall into step within a few MCUs. A shorter piece is read more often, and a longer one
  * leaves fewer threads with more to do. */
-#define PIECE_MCUS 2
+#define PIECE_MCUS 3
 #define MIN_PIECE_SHIFT 8
 #define MAX_PIECE_SHIFT 12
 /* Each block of `index` adds up the counts of the pieces before it. */
@@ -108,6 +108,15 @@ static unsigned count_blocks(const JpegComponent *component)
     return (unsigned)(component->across * component->down);
 }
 
+static unsigned make_chroma_ring(unsigned n_luma, unsigned n_phases)
+{
+    unsigned ring = 0;
+
+    for (unsigned i = 0; i < RING_BITS; i++)
+        ring |= (unsigned)(i % n_phases >= n_luma) << (RING_BITS + RING_START - i) % RING_BITS;
+    return ring;
+}
+
 static DecodeJob describe_scan(const JpegBaseline *jpeg)
 {
     unsigned n_luma = count_blocks(&jpeg->components[0]);
@@ -122,6 +131,7 @@ static DecodeJob describe_scan(const JpegBaseline *jpeg)
         .n_phases = n_luma + 2 * n_chroma,
         .first_u = n_luma,
         .first_v = n_luma + n_chroma,
+        .chroma_ring = make_chroma_ring(n_luma, n_luma + 2 * n_chroma),
     };
 }
 

@@ -13,15 +13,15 @@ INLINE unsigned big_endian(unsigned word)
 }
 
 struct BitReader {
-    const unsigned *words;
+    const unsigned *word; /* of `high` */
     unsigned bit, high, low;
     unsigned ahead; /* loaded a word early, so that no step waits for memory */
 
-    INLINE BitReader(const DecodeJob &job, unsigned first) : words(job.words), bit(first)
+    INLINE BitReader(const DecodeJob &job, unsigned first) : word(job.words + first / 32), bit(first)
     {
-        high = big_endian(__ldg(words + bit / 32));
-        low = big_endian(__ldg(words + bit / 32 + 1));
-        ahead = __ldg(words + bit / 32 + 2);
+        high = big_endian(__ldg(word));
+        low = big_endian(__ldg(word + 1));
+        ahead = __ldg(word + 2);
     }
 
     /* The next 32 bits. */
@@ -38,7 +38,7 @@ struct BitReader {
         if ((bit ^ before) & 32) {
             high = low;
             low = big_endian(ahead);
-            ahead = __ldg(words + bit / 32 + 2);
+            ahead = __ldg(++word + 2);
         }
     }
 };
@@ -110,44 +110,60 @@ typedef Lookups<2 * N_LOOKUPS> AllLookups;
  * one with the longest. */
 struct Skimmer {
     BitReader reader;
-    unsigned phase, coefficient, lookup, n_blocks;
+    unsigned first_phase, n_blocks, coefficient;
+    /* A ring of RING_BITS that turns with each block. The bit at CHROMA_LOOKUPS says whether this
+     * one is chroma. */
+    unsigned chroma;
 
     INLINE Skimmer(const DecodeJob &job, unsigned place)
-        : reader(job, (place & ~PLACE_FIXED) >> PHASE_BITS), phase(place % (1 << PHASE_BITS)),
-          coefficient(0), lookup(lookups_of(job, phase)), n_blocks(0)
+        : reader(job, (place & ~PLACE_FIXED) >> PHASE_BITS), first_phase(place % (1 << PHASE_BITS)),
+          n_blocks(0), coefficient(0), chroma(turn(job.chroma_ring, first_phase))
     {
     }
 
-    INLINE static unsigned lookups_of(const DecodeJob &job, unsigned phase)
+    INLINE static unsigned turn(unsigned ring, unsigned count)
     {
-        return phase < job.first_u ? 0 : CHROMA_LOOKUPS;
+        return __funnelshift_l(ring << (32 - RING_BITS), ring, count);
     }
 
-    INLINE unsigned place() const
+    INLINE unsigned place(const DecodeJob &job) const
     {
-        return reader.bit << PHASE_BITS | phase;
+        return reader.bit << PHASE_BITS | (first_phase + n_blocks) % job.n_phases;
     }
 
-    INLINE Step step(const DecodeJob &job, const AllLookups &lookups)
+    INLINE unsigned own_lookups() const
     {
-        Step step = lookups.find(lookup, reader.peek());
-        /* These do not wait for the step. */
-        unsigned next_phase = phase + 1 == job.n_phases ? 0 : phase + 1;
-        unsigned next_dc = lookups_of(job, next_phase) + LOOKUP_DC_RUN * LOOKUP_SIZE;
-        unsigned own = lookup & CHROMA_LOOKUPS;
+        return chroma & CHROMA_LOOKUPS;
+    }
+
+    /* Gives the lookup for DC, for a run, or for a single code, without a comparison. */
+    INLINE static constexpr unsigned lookup_at(unsigned coefficient)
+    {
+        return (coefficient * 22 + LOOKUP_SIZE - 22) & 3 * LOOKUP_SIZE;
+    }
+
+    INLINE Step step(const AllLookups &lookups)
+    {
+        Step step = lookups.find(own_lookups() | lookup_at(coefficient), reader.peek());
 
         reader.skip(step.length());
         coefficient += step.advance();
-
-        bool ends = coefficient >= 64;
-        unsigned ac = own + (coefficient < RUN_LIMIT ? LOOKUP_AC_RUN : LOOKUP_AC) * LOOKUP_SIZE;
-        lookup = ends ? next_dc : ac;
-        phase = ends ? next_phase : phase;
-        coefficient = ends ? 0 : coefficient;
-        n_blocks += ends;
+        if (coefficient >= 64) {
+            coefficient = 0;
+            chroma = turn(chroma, 1);
+            n_blocks++;
+        }
         return step;
     }
 };
+
+static_assert(Skimmer::lookup_at(0) == LOOKUP_DC_RUN * LOOKUP_SIZE &&
+                  Skimmer::lookup_at(1) == LOOKUP_AC_RUN * LOOKUP_SIZE &&
+                  Skimmer::lookup_at(RUN_LIMIT - 1) == LOOKUP_AC_RUN * LOOKUP_SIZE &&
+                  Skimmer::lookup_at(RUN_LIMIT) == LOOKUP_AC * LOOKUP_SIZE &&
+                  Skimmer::lookup_at(63) == LOOKUP_AC * LOOKUP_SIZE,
+              "its factor must suit the sizes");
+static_assert(CHROMA_LOOKUPS == 1 << RING_START, "the ring must give the offset");
 
 INLINE unsigned first_piece(const DecodeJob &job, unsigned interval)
 {

@@ -5,6 +5,9 @@
 
 #include "cuda/device/jpeg-decode-bits.cuh"
 
+/* libjpeg-turbo reads so far ahead, and may overlook less. Some webcams always pad by a byte. */
+constexpr unsigned MIN_FILLER_BYTES = 8;
+
 struct Sums {
     unsigned before, total;
 };
@@ -66,29 +69,31 @@ INLINE bool list_blocks(const DecodeJob &job, const AllLookups &lookups, unsigne
     unsigned interval_end = __ldg(job.interval_ends + interval) * 8;
     unsigned count = __ldg(job.counts + piece), next = __ldg(job.places + piece + 1);
     Skimmer skimmer(job, __ldg(job.places + piece));
+    unsigned phase = skimmer.first_phase;
 
     while (skimmer.coefficient != 0 || (skimmer.reader.bit < end && skimmer.n_blocks < n_left)) {
         if (skimmer.coefficient == 0) {
             unsigned bits = skimmer.reader.peek();
-            Step step = lookups.find(skimmer.lookup + LOOKUP_DC * LOOKUP_SIZE, bits);
-            bool is_y = skimmer.phase < job.first_u, is_v = skimmer.phase >= job.first_v;
+            Step step = lookups.find(skimmer.own_lookups() + LOOKUP_DC * LOOKUP_SIZE, bits);
+            bool is_y = phase < job.first_u, is_v = phase >= job.first_v;
             unsigned sum = (is_y ? dc[0] : is_v ? dc[2] : dc[1]) + step.value(bits);
 
             dc[0] = is_y ? sum : dc[0];
             dc[1] = is_y || is_v ? dc[1] : sum;
             dc[2] = is_v ? sum : dc[2];
             entries[skimmer.n_blocks] = make_uint2(skimmer.reader.bit, sum << 5 | step.length());
+            phase = phase + 1 == job.n_phases ? 0 : phase + 1;
         }
-        longest = max(longest, skimmer.step(job, lookups).advance());
+        longest = max(longest, skimmer.step(lookups).advance());
     }
 
     if (longest == ADVANCE_INVALID || skimmer.reader.bit > interval_end)
         return false;
     if (skimmer.n_blocks < n_left)
         return end < interval_end && skimmer.n_blocks == count &&
-               skimmer.place() == (next & ~PLACE_FIXED);
+               skimmer.place(job) == (next & ~PLACE_FIXED);
 
-    if (interval_end - skimmer.reader.bit >= 8)
+    if (interval_end - skimmer.reader.bit >= MIN_FILLER_BYTES * 8)
         job.verdict->has_filler = 1;
     return count >= n_left;
 }

@@ -44,13 +44,14 @@ INLINE void settle(const DecodeJob &job, const AllLookups &lookups, WorkList &li
             Skimmer skimmer(job, item.y);
 
             while (skimmer.coefficient != 0 || skimmer.reader.bit < end)
-                skimmer.step(job, lookups);
+                skimmer.step(lookups);
 
+            unsigned place = skimmer.place(job);
             counts[item.x] = skimmer.n_blocks;
-            if (!(assumed & PLACE_FIXED) && assumed != skimmer.place()) {
-                places[next] = skimmer.place();
+            if (!(assumed & PLACE_FIXED) && assumed != place) {
+                places[next] = place;
                 if (next < count)
-                    list.add(round + 1, next, skimmer.place());
+                    list.add(round + 1, next, place);
             }
         }
         __syncthreads();

@@ -44,6 +44,11 @@ enum {
     N_LOOKUPS
 };
 
+/* The blocks of an MCU repeat within this many. The first is at bit RING_START of a ring, and the
+ * later ones are below it. */
+#define RING_BITS 24
+#define RING_START (LOOKUP_BITS + 2)
+
 /* Two words that a flat area has around the start of a piece, and its first place from there. */
 typedef struct FlatPattern {
     unsigned before, after, place, padding;
@@ -105,6 +110,7 @@ typedef struct DecodeJob {
     unsigned piece_shift; /* a piece has 2 to this power of bits */
     unsigned n_pieces, n_intervals, interval_mcus, n_mcus, mcu_columns;
     unsigned n_phases, first_u, first_v; /* an MCU's blocks, and where chroma starts in them */
+    unsigned chroma_ring;
     unsigned n_long_tables, n_flat_patterns;
     unsigned first_u_group, first_v_group; /* among the blocks of `pixels` */
 } DecodeJob;

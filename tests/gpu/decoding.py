@@ -143,8 +143,8 @@ class Outcome(NamedTuple):
 
     @property
     def is_right(self):
-        """The library overlooks filler that it has read ahead."""
-        allowed = {"sound": ("sound", "filler"), "filler": ("filler",), "damaged": ()}[self.cpu]
+        """The library notices a few bytes of filler at times, and the GPU never."""
+        allowed = {"sound": ("sound",), "filler": ("sound", "filler"), "damaged": ()}[self.cpu]
         verdicts = {self.gpu, self.gpu_without_pixels}
         return verdicts <= {"refused", *allowed} and (
             self.gpu == "refused" or self.planes == "same"
