@@ -87,6 +87,7 @@ static int reserve_device(CudaDecoder *self, size_t size, Error *error)
 
     linear_free(self->device);
     self->device = 0;
+    self->lookup.is_uploaded = false;
     int r = linear_allocate(&self->device, 2 * size, self->queue.stream, error);
     self->device_size = r < 0 ? 0 : 2 * size;
     return r;
@@ -209,7 +210,6 @@ static int stage(CudaDecoder *self, const JpegBaseline *jpeg, Work *work, Error 
         return 0;
 
     DecodeHeader *header = self->staging;
-    header->tables = self->lookup.tables;
     header->n_synchronised = header->refused = 0;
     job->n_long_tables = self->lookup.n_long_tables;
     job->n_flat_patterns = self->lookup.n_flat_patterns;
@@ -257,21 +257,31 @@ static int place_buffers(CudaDecoder *self, Work *work, Error *error)
     return 0;
 }
 
-static int run(const CudaDecoder *self, Work *work, Error *error)
+static int upload(CudaDecoder *self, size_t end, Error *error)
 {
-    CUDA_MEMCPY2D upload = {
+    DecodeHeader *header = self->staging;
+    size_t start = self->lookup.is_uploaded ? sizeof(header->tables) : 0;
+    CUDA_MEMCPY2D copy = {
         .srcMemoryType = CU_MEMORYTYPE_HOST,
-        .srcHost = self->staging,
-        .srcPitch = work->upload_size,
+        .srcHost = (uint8_t *)self->staging + start,
+        .srcPitch = end - start,
         .dstMemoryType = CU_MEMORYTYPE_DEVICE,
-        .dstDevice = self->device,
-        .dstPitch = work->upload_size,
-        .WidthInBytes = work->upload_size,
+        .dstDevice = self->device + start,
+        .dstPitch = end - start,
+        .WidthInBytes = end - start,
         .Height = 1,
     };
+
+    if (!self->lookup.is_uploaded)
+        header->tables = self->lookup.tables;
+    return CUDA_CALL(error, cuMemcpy2DAsync, &copy, self->queue.stream);
+}
+
+static int run(CudaDecoder *self, Work *work, Error *error)
+{
     void *arguments[] = {&work->job};
 
-    int r = CUDA_CALL(error, cuMemcpy2DAsync, &upload, self->queue.stream);
+    int r = upload(self, work->upload_size, error);
     for (int i = 0; r >= 0 && i < N_KERNELS && work->n_blocks[i] > 0; i++)
         r = CUDA_CALL(error, cuLaunchKernel, self->functions[i], work->n_blocks[i], 1, 1,
                       kernels[i].n_threads, 1, 1, 0, self->queue.stream, arguments, NULL);
@@ -305,6 +315,8 @@ static int decode(DeviceDecoder *decoder, const uint8_t *data, const JpegLayout 
         queue_drain(&self->queue);
         return r;
     }
+
+    self->lookup.is_uploaded = true;
     return verdict->refused ? DECODE_REFUSED : verdict->has_filler ? DECODE_FILLER : DECODE_DONE;
 }
 

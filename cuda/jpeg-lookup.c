@@ -174,6 +174,7 @@ bool jpeg_lookup_update(JpegLookup *lookup, const JpegBaseline *jpeg, unsigned n
     lookup->n_luma = n_luma;
     lookup->n_phases = n_phases;
     lookup->n_long_tables = 0;
+    lookup->is_uploaded = false;
     lookup->is_usable = add_component(lookup, 0, &flat[0]) && add_component(lookup, 1, &flat[1]);
     lookup->n_flat_patterns = lookup->is_usable ? make_flat_patterns(lookup, flat) : 0;
     return lookup->is_usable;

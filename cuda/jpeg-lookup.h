@@ -8,6 +8,7 @@
 typedef struct JpegLookup {
     DecodeTables tables;
     unsigned n_long_tables, n_flat_patterns;
+    bool is_uploaded; /* the user sets it, and a change clears it */
 
     /* What they were made for. */
     JpegCodes codes[2][2];

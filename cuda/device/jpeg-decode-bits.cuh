@@ -17,7 +17,8 @@ struct BitReader {
     unsigned bit, high, low;
     unsigned ahead; /* loaded a word early, so that no step waits for memory */
 
-    INLINE BitReader(const DecodeJob &job, unsigned first) : word(job.words + first / 32), bit(first)
+    INLINE BitReader(const DecodeJob &job, unsigned first)
+        : word(job.words + first / 32), bit(first)
     {
         high = big_endian(__ldg(word));
         low = big_endian(__ldg(word + 1));

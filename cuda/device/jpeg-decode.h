@@ -73,7 +73,7 @@ typedef struct DecodePlane {
     unsigned first_phase; /* its first block in an MCU */
 } DecodePlane;
 
-/* The start of what is uploaded for each frame. */
+/* The start of what is uploaded for each frame; the tables only where they have changed. */
 typedef struct DecodeHeader {
     DecodeTables tables;
     DecodePlane planes[3];

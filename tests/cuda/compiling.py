@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from oracle.case import group_text
 
-JPEG_KERNELS = ("jpeg-encode",)
+JPEG_KERNELS = "jpeg-encode", "jpeg-decode"
 
 
 class Pass(NamedTuple):

@@ -4,6 +4,7 @@
 
 #include "base/hash.h"
 #include "codec/exif.h"
+#include "codec/jpeg-baseline.h"
 #include "codec/jpeg-decode.h"
 #include "codec/jpeg-reader.h"
 #include "harness.h"
@@ -48,6 +49,22 @@ static void check_cuts(const uint8_t *data, const JpegLayout *whole)
     REQUIRE(r == -ENODATA || (r == 0 && !part.has_end));
 }
 
+/* What is taken apart for the GPU stays within the room that it asks for. */
+static void check_unstuffing(const uint8_t *data, const JpegLayout *layout)
+{
+    const size_t unit = 32;
+    JpegBaseline jpeg;
+
+    if (!jpeg_baseline_parse(data, layout, &jpeg))
+        return;
+
+    _cleanup_free_ uint8_t *coded = malloc(jpeg_baseline_room(&jpeg, unit));
+    _cleanup_free_ uint32_t *ends = calloc(jpeg.n_intervals, sizeof(*ends));
+    if (jpeg_baseline_unstuff(&jpeg, unit, coded, ends))
+        for (unsigned i = 0; i < jpeg.n_intervals; i++)
+            REQUIRE(ends[i] > (i > 0 ? ROUND_UP(ends[i - 1], unit) : 0));
+}
+
 /* Skimming finds the damage that decoding does, and the completed frame has the same pixels. */
 static void check_decoding(const uint8_t *data, const JpegLayout *layout)
 {
@@ -59,6 +76,8 @@ static void check_decoding(const uint8_t *data, const JpegLayout *layout)
 
     if (layout->spec.width * layout->spec.height > MOST_PIXELS)
         return;
+
+    check_unstuffing(completed, &(JpegLayout){.end = size, .spec = layout->spec});
 
     int r = jpeg_decode(data, layout, zeroed_memory, &frame, &error);
     if (r == -EBADMSG || r == -ENOMEM)
