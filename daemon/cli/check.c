@@ -6,6 +6,7 @@
 #include "config/source.h"
 #include "cuda/backend.h"
 #include "manager/jpeg-choice.h"
+#include "video/helper.h"
 
 enum {
     FLAG_CONFIG,
@@ -63,6 +64,13 @@ static int check_patches(const CameraConfig *camera, Error *error)
     return privacy_check_areas(&camera->chain, &known, error);
 }
 
+static int check_recording(const CameraConfig *camera, Error *error)
+{
+    if (camera->record.folder[0] && helper_check_installed(error) < 0)
+        return error_at(error, camera->record_line, "cannot record: %s", error->message);
+    return 0;
+}
+
 static int check(const Arguments *arguments)
 {
     const char *const *values = arguments->values;
@@ -81,7 +89,8 @@ static int check(const Arguments *arguments)
         return report_failure(path, &error);
     for (int i = 0; i < config->n_cameras; i++)
         if (check_patches(&config->cameras[i], &error) < 0 ||
-            check_kernels(&config->cameras[i], config->backend, &error) < 0)
+            check_kernels(&config->cameras[i], config->backend, &error) < 0 ||
+            check_recording(&config->cameras[i], &error) < 0)
             return report_failure(path, &error);
 
     printf("%s: ok, %d camera%s\n", path, config->n_cameras, config->n_cameras == 1 ? "" : "s");

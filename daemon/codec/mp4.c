@@ -5,9 +5,11 @@
 
 #define MAX_HEADER_SIZE (1024 + sizeof(H264Format))
 #define FRAGMENT_SIZE(n_samples) (96 + 12 * (size_t)(n_samples))
+#define INDEX_SIZE(n_points) (48 + 19 * (n_points))
 #define SECONDS_FROM_1904_TO_1970 INT64_C(2082844800)
 #define FIXED_ONE 0x10000
 #define TRACK 1
+#define NO_DURATION (-1)
 
 /* Opens a box, and sets its size after the block that follows. */
 #define BOX(to, type)                                                                              \
@@ -165,7 +167,17 @@ static void put_media(Buffer *to, const H264Format *format, int64_t created)
     }
 }
 
-static void put_movie(Buffer *to, const H264Format *format, int64_t created)
+/* One that is not known yet is a box to skip, of the same size. */
+static void put_duration(Buffer *to, int64_t duration)
+{
+    Box box = open_box(to, duration ? "mehd" : "free");
+
+    put_version(to, 1, 0);
+    put(to, (uint64_t)duration, 8);
+    close_box(to, &box);
+}
+
+static void put_movie(Buffer *to, const H264Format *format, int64_t created, int64_t duration)
 {
     enum {
         ENABLED_AND_SHOWN = 3,
@@ -194,12 +206,40 @@ static void put_movie(Buffer *to, const H264Format *format, int64_t created)
         BOX (to, mdia)
             put_media(to, format, created);
     }
-    BOX (to, mvex)
+    BOX (to, mvex) {
+        if (duration != NO_DURATION)
+            put_duration(to, duration);
         BOX (to, trex) {
             put(to, TRACK, 8);
             put(to, 1, 4); /* the sample entry */
             put(to, 0, 12);
         }
+    }
+}
+
+static void put_file_type(Buffer *to)
+{
+    BOX (to, ftyp)
+        put_bytes(to, "iso5\0\0\0\0iso5iso6mp41", 20);
+}
+
+static void put_label(Buffer *to, const Mp4Label *label)
+{
+    BOX (to, uuid) {
+        put(to, UINT64_C(0x7c1e5a0b93d44f62), 8);
+        put(to, UINT64_C(0xa8b7c3e09d2f6415), 8);
+        put(to, label->number, 8);
+        put(to, (uint64_t)label->start, 8);
+    }
+}
+
+bool mp4_has_label(const uint8_t bytes[static MP4_LABEL_END], const Mp4Label *label)
+{
+    uint8_t data[MP4_LABEL_END];
+    Buffer wanted = {data, 0, sizeof(data)};
+
+    put_label(&wanted, label);
+    return memcmp(bytes + MP4_LABEL_END - wanted.size, data, wanted.size) == 0;
 }
 
 int mp4_append_header(Buffer *to, const H264Format *format, int64_t created, Error *error)
@@ -208,10 +248,23 @@ int mp4_append_header(Buffer *to, const H264Format *format, int64_t created, Err
     if (r < 0)
         return r;
 
-    BOX (to, ftyp)
-        put_bytes(to, "iso5\0\0\0\0iso5iso6mp41", 20);
+    put_file_type(to);
     BOX (to, moov)
-        put_movie(to, format, created);
+        put_movie(to, format, created, NO_DURATION);
+    return 0;
+}
+
+int mp4_append_file_header(Buffer *to, const H264Format *format, const Mp4Label *label,
+                           int64_t duration, Error *error)
+{
+    int r = buffer_reserve(to, to->size + MAX_HEADER_SIZE, error);
+    if (r < 0)
+        return r;
+
+    put_file_type(to);
+    put_label(to, label);
+    BOX (to, moov)
+        put_movie(to, format, label->start / 1000, duration);
     return 0;
 }
 
@@ -269,5 +322,28 @@ int mp4_append_fragment(Buffer *to, uint32_t number, int64_t start, const Mp4Sam
         data_size += samples[i].size;
     put(to, data_size, 4);
     put_bytes(to, "mdat", 4);
+    return 0;
+}
+
+int mp4_append_index(Buffer *to, const Mp4SeekPoint *points, size_t n_points, Error *error)
+{
+    int r = buffer_reserve(to, to->size + INDEX_SIZE(n_points), error);
+    if (r < 0)
+        return r;
+
+    BOX (to, mfra) {
+        BOX (to, tfra) {
+            put_version(to, 1, 0);
+            put(to, TRACK, 4);
+            put(to, n_points, 8);
+            for (const Mp4SeekPoint *point = points; point < points + n_points; point++) {
+                put(to, (uint64_t)point->start, 8);
+                put(to, (uint64_t)point->offset, 8);
+                put(to, 0x010101, 3); /* the first sample of its first run */
+            }
+        }
+        BOX (to, mfro)
+            put(to, INDEX_SIZE(n_points), 8);
+    }
     return 0;
 }

@@ -18,6 +18,23 @@ typedef struct Mp4Sample {
     bool is_key;
 } Mp4Sample;
 
+/* Says in a file's first bytes that camchain has recorded it. docs/recording.md has the layout,
+ * which every later release must read. */
+typedef struct Mp4Label {
+    uint64_t number;
+    int64_t start; /* of the first frame, in Unix milliseconds; not negative */
+} Mp4Label;
+
+#define MP4_LABEL_END 68
+
+/* Whether a file that starts with these bytes has this label. */
+bool mp4_has_label(const uint8_t bytes[static MP4_LABEL_END], const Mp4Label *label);
+
+/* A fragment that starts with a key frame. */
+typedef struct Mp4SeekPoint {
+    int64_t start, offset;
+} Mp4SeekPoint;
+
 /* Each appends to `to`. */
 
 /* `created` is in Unix seconds. */
@@ -27,3 +44,11 @@ int mp4_append_header(Buffer *to, const H264Format *format, int64_t created, Err
  * `start` is in ticks from the first fragment's. */
 int mp4_append_fragment(Buffer *to, uint32_t number, int64_t start, const Mp4Sample *samples,
                         int n_samples, Error *error);
+
+/* The header of a file. `duration` is in ticks, or 0 while it is not known; the header's size is
+ * the same, so that it can be written again. */
+int mp4_append_file_header(Buffer *to, const H264Format *format, const Mp4Label *label,
+                           int64_t duration, Error *error);
+
+/* What ends a file that is complete. Players can do without it. */
+int mp4_append_index(Buffer *to, const Mp4SeekPoint *points, size_t n_points, Error *error);

@@ -153,16 +153,37 @@ static int read_snapshot(const config_setting_t *group, const char *config_path,
     return 0;
 }
 
+static int read_record(const config_setting_t *group, const char *config_path, CameraConfig *camera,
+                       Error *error)
+{
+    static const GroupSchema schema = {"record", .tables = {record_options}};
+    const config_setting_t *margin =
+        config_setting_get_member(group, "before") ?: config_setting_get_member(group, "after");
+
+    camera->record = record_defaults;
+    camera->record_line = setting_line(group);
+    camera->clip_line = margin ? setting_line(margin) : 0;
+    return group_read(group, &schema, config_path, &camera->record, error);
+}
+
 static int read_stream(const config_setting_t *group, const char *config_path, CameraConfig *camera,
                        Error *error)
 {
     static const GroupSchema schema = {"stream", .tables = {stream_options}};
+    static const char *const for_viewers[] = {"quality", NULL};
 
-    if (!camera->stream.served)
+    if (!camera->stream.served && !camera->record.folder[0])
         return error_at(error, setting_line(group),
                         "stream is for viewers, but there is no server; add http = { }; at the "
                         "top level, or remove it");
-    return group_read(group, &schema, config_path, &camera->stream, error);
+
+    int r = group_read(group, &schema, config_path, &camera->stream, error);
+    if (r < 0 || camera->stream.served)
+        return r;
+    return group_refuse_any(group, for_viewers,
+                            "is for viewers' JPEG, but there is no server; for recordings, set "
+                            "bitrate",
+                            error);
 }
 
 /* The groups and lists within a camera. */
@@ -179,6 +200,8 @@ static const struct Part {
     {"loopback", CONFIG_TYPE_GROUP, false, "a group: { device = \"/dev/video10\"; }",
      read_loopback},
     {"snapshot", CONFIG_TYPE_GROUP, false, "a group: { file = \"latest.jpg\"; }", read_snapshot},
+    {"record", CONFIG_TYPE_GROUP, false, "a group: { folder = \"/var/lib/camchain\"; }",
+     read_record},
     {"stream", CONFIG_TYPE_GROUP, false, "a group: { quality = 80; }", read_stream},
 };
 

@@ -32,12 +32,14 @@ typedef struct Export {
 
 typedef struct CameraConfig {
     char name[NAME_SIZE];
-    int line, loopback_line;
+    int line, loopback_line, record_line;
+    int clip_line;  /* of `before` or `after`; 0 where neither is set */
     bool on_demand; /* only with a loopback or a server, and without a snapshot */
     SourceSettings source;
     Chain chain;
     LoopbackSettings loopback;
     SnapshotSettings snapshot;
+    RecordSettings record;
     StreamSettings stream;
 
     /* What follows from the other cameras. */

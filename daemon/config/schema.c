@@ -105,6 +105,18 @@ const Option snapshot_options[] = {
 
 const SnapshotSettings snapshot_defaults = {.interval = 1};
 
+const Option record_options[] = {
+    ROW(RecordSettings, "folder", folder, OPTION_PATH, .required = true),
+    ROW(RecordSettings, "continuous", continuous, OPTION_BOOLEAN),
+    ROW(RecordSettings, "before", before, OPTION_REAL, .max = 60),
+    ROW(RecordSettings, "after", after, OPTION_REAL, .max = 3600),
+    ROW(RecordSettings, "max_days", max_days, OPTION_REAL, .min = 0.0001, .max = 36500),
+    ROW(RecordSettings, "max_gb", max_gb, OPTION_REAL, .min = 0.001, .max = 1000000),
+    {0},
+};
+
+const RecordSettings record_defaults = {.continuous = true, .before = 5, .after = 5};
+
 const Option stream_options[] = {
     ROW(StreamSettings, "quality", quality, OPTION_INTEGER, .min = 1, .max = 100),
     ROW(StreamSettings, "width", width, OPTION_INTEGER, .min = 16, .max = MAX_IMAGE_SIDE),

@@ -9,6 +9,7 @@ extern const Option config_options[];   /* of Config */
 extern const Option camera_options[];   /* of CameraConfig */
 extern const Option loopback_options[]; /* of LoopbackSettings */
 extern const Option snapshot_options[]; /* of SnapshotSettings */
+extern const Option record_options[];   /* of RecordSettings */
 extern const Option stream_options[];   /* of StreamSettings */
 extern const Option develop_options[];  /* of Develop, within a source */
 extern const Option http_options[];     /* of HttpSettings */
@@ -20,4 +21,5 @@ extern const Option *const source_kind_options[N_SOURCE_KINDS];
 
 extern const LoopbackSettings loopback_defaults;
 extern const SnapshotSettings snapshot_defaults;
+extern const RecordSettings record_defaults;
 extern const StreamSettings stream_defaults;

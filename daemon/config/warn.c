@@ -66,10 +66,30 @@ static void warn_of_feeders(const char *path, const Chain *chain)
     }
 }
 
+static void warn_of_recording(const char *path, const CameraConfig *camera)
+{
+    if (!camera->record.folder[0])
+        return;
+
+    if (!camera->record.continuous)
+        log_warning("%s:%d: with continuous = false only clips are recorded, and nothing starts "
+                    "one, so no file will be written",
+                    path, camera->record_line);
+    else if (camera->clip_line)
+        log_warning("%s:%d: before and after are for clips, and add nothing to a continuous "
+                    "recording",
+                    path, camera->clip_line);
+    if (camera->on_demand)
+        log_warning("%s:%d: with on_demand, this camera records only while somebody watches", path,
+                    camera->record_line);
+}
+
 void config_warn(const char *path, const Config *config)
 {
     config_warn_of_users(config);
     config_warn_of_texts(path, config);
-    for (int i = 0; i < config->n_cameras; i++)
+    for (int i = 0; i < config->n_cameras; i++) {
         warn_of_feeders(path, &config->cameras[i].chain);
+        warn_of_recording(path, &config->cameras[i]);
+    }
 }

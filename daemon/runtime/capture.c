@@ -400,6 +400,7 @@ CameraStatus capture_status(const Worker *worker)
         .unpaired = worker->inputs.n_unpaired,
         .loopback = outputs->loopback,
         .streams = outputs->streams,
+        .recorded = outputs->recording.counters,
     };
 
     memcpy(status.links, worker->ports.links, sizeof(status.links));

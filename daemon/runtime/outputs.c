@@ -55,6 +55,7 @@ void outputs_collect_counters(Outputs *outputs)
 {
     for (int i = SINK_STREAMS; i < SINK_VIDEOS && outputs->at[i].sink; i++)
         stream_collect(stream_of_sink(outputs->at[i].sink), &outputs->streams);
+    recording_collect_counters(&outputs->recording);
 }
 
 static void connect_exports(Outputs *outputs)
@@ -192,10 +193,31 @@ static int compare_videos(const void *a, const void *b)
     return video_view(*(Video *const *)a) - video_view(*(Video *const *)b);
 }
 
+static bool has_video(const StreamSet *set, const Video *video)
+{
+    for (int i = 0; i < set->n_videos; i++)
+        if (set->videos[i] == video)
+            return true;
+    return false;
+}
+
+/* Those of viewers, and the one that is recorded. The copy holds no references. */
+static StreamSet wanted_videos(const Outputs *outputs)
+{
+    StreamSet set = outputs->watched;
+    Video *recorded = outputs->recording.video;
+
+    if (recorded && !has_video(&set, recorded)) {
+        set.n_videos = MIN(set.n_videos + 1, MAX_VIDEOS);
+        set.videos[set.n_videos - 1] = recorded;
+    }
+    return set;
+}
+
 static void connect_videos(Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
-    StreamSet sorted = outputs->watched;
+    StreamSet sorted = wanted_videos(outputs);
     Output previous[MAX_VIDEOS], *next = &outputs->at[SINK_VIDEOS];
     Error error;
 
@@ -233,6 +255,7 @@ void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
 static void connect_sinks(Outputs *outputs)
 {
     connect_exports(outputs);
+    recording_configure(&outputs->recording, outputs->config);
     connect_videos(outputs);
     connect_snapshot(outputs);
     connect_loopback(outputs);
@@ -253,6 +276,7 @@ void outputs_init(Outputs *outputs, const CameraConfig *config)
 
 void outputs_done(Outputs *outputs)
 {
+    recording_done(&outputs->recording);
     for (int i = N_SINKS - 1; i >= 0; i--)
         output_done(&outputs->at[i]);
     stream_set_done(&outputs->watched);
@@ -321,6 +345,7 @@ static void set_showing(Outputs *outputs, Showing showing)
     for (int i = 0; showing != outputs->showing && i < N_SINKS; i++)
         frame_unref(TAKE_PTR(outputs->at[i].filler));
     outputs->showing = showing;
+    recording_set_resting(&outputs->recording, showing == SHOWING_REST);
 }
 
 void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results)
@@ -344,9 +369,17 @@ void outputs_interrupt(Outputs *outputs, Showing filler)
 void outputs_discard(Outputs *outputs)
 {
     forget_last_frame(outputs);
+    recording_discard(&outputs->recording);
     FOR_EACH_SINK (i, outputs)
         if (outputs->at[i].sink->ops->discard)
             outputs->at[i].sink->ops->discard(outputs->at[i].sink);
+}
+
+/* A recording does not keep a camera from resting. */
+static bool is_only_recorded(const Outputs *outputs, int index)
+{
+    return index >= SINK_VIDEOS && index < SINK_SNAPSHOT &&
+           !has_video(&outputs->watched, video_of_sink(outputs->at[index].sink));
 }
 
 Demand outputs_demand(const Outputs *outputs)
@@ -354,7 +387,7 @@ Demand outputs_demand(const Outputs *outputs)
     Demand demand = DEMAND_NONE;
 
     FOR_EACH_SINK (i, outputs) {
-        Demand its = sink_demand(outputs->at[i].sink);
+        Demand its = is_only_recorded(outputs, i) ? DEMAND_NONE : sink_demand(outputs->at[i].sink);
 
         demand = MAX(demand, its);
     }
@@ -402,6 +435,8 @@ void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FD
         if (!output->sink && retry_problem(&output->retry) && retry_is_due(&output->retry))
             connect_sinks(outputs);
     }
+    if (recording_needs_retry(&outputs->recording))
+        connect_sinks(outputs);
 }
 
 void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
@@ -420,6 +455,8 @@ void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
             camera_status_add_problem(status, part, problem);
         told[part] |= problem != NULL;
     }
+    if (recording_has_problem(&outputs->recording, &error))
+        camera_status_add_problem(status, PART_RECORD, error.message);
 }
 
 void outputs_describe(const Outputs *outputs, FILE *file)
@@ -433,6 +470,10 @@ void outputs_describe(const Outputs *outputs, FILE *file)
     }
     if (config->snapshot.file[0]) {
         fprintf(file, "%s%s every %g s", joint, config->snapshot.file, config->snapshot.interval);
+        joint = ", and to ";
+    }
+    if (config->record.folder[0]) {
+        fprintf(file, "%srecordings in %s", joint, config->record.folder);
         joint = ", and to ";
     }
     if (config->n_exports) {

@@ -5,6 +5,7 @@
 #include "base/retry.h"
 #include "compiler/backend.h"
 #include "config/config.h"
+#include "runtime/recording.h"
 #include "runtime/status.h"
 
 /* In the order in which they get a frame: the loopback's copy takes longest. */
@@ -41,6 +42,7 @@ typedef struct Outputs {
     const CameraConfig *config;
     Output at[N_SINKS];
     StreamSet watched;
+    Recording recording; /* no sink, but a subscriber of the result's video */
 
     /* What the chain last took and gave; without a format before that. */
     ImageSpec source, result;
@@ -101,7 +103,7 @@ void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FD
 /* Reports that the sink at `index` gets no frame. */
 void outputs_fail(Outputs *outputs, int index, Error *error);
 
-/* Brings `streams` up to date. */
+/* Brings the counters of `streams` and `recording` up to date. */
 void outputs_collect_counters(Outputs *outputs);
 
 void outputs_add_problems(const Outputs *outputs, CameraStatus *status);

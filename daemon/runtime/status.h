@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sink/loopback.h"
+#include "sink/record/recorder.h"
 #include "sink/stream.h"
 #include "source/source.h"
 
@@ -21,6 +22,7 @@ typedef enum CameraPart {
     PART_CHAIN,
     PART_LOOPBACK,
     PART_SNAPSHOT,
+    PART_RECORD,
     PART_HTTP,
     N_CAMERA_PARTS,
 } CameraPart;
@@ -60,6 +62,7 @@ typedef struct CameraStatus {
     LoopbackCounters loopback;
     uint64_t unpaired; /* frames for which a second camera had none */
     StreamCounters streams;
+    RecordCounters recorded;
 } CameraStatus;
 
 /* Makes a camera that streams or rests degraded. Does nothing for NULL or an empty text. */

@@ -16,7 +16,16 @@ typedef struct SnapshotSettings {
     double interval;     /* seconds */
 } SnapshotSettings;
 
-/* How a camera's views are encoded for viewers. */
+/* MP4 files of the result. */
+typedef struct RecordSettings {
+    char folder[PATH_MAX]; /* empty where the camera does not record */
+    bool continuous;       /* or else only clips */
+    double before, after;  /* seconds around a clip's event */
+    double max_days;       /* 0 sets no limit */
+    double max_gb;         /* 0 goes by the size of the disk */
+} RecordSettings;
+
+/* How a camera's views are encoded for viewers, and its result for recordings. */
 typedef struct StreamSettings {
     bool served; /* whether the config has an HTTP server */
     int quality;
