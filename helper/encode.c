@@ -122,11 +122,8 @@ static void release_picture(void *userdata)
  * frames in its queue. */
 static GstPadProbeReturn request_key_frame(GstPad *pad, GstPadProbeInfo *info, _unused_ void *data)
 {
-    GstClockTime none = GST_CLOCK_TIME_NONE;
-
     if (GST_BUFFER_FLAG_IS_SET(GST_PAD_PROBE_INFO_BUFFER(info), GST_BUFFER_FLAG_MARKER))
-        gst_pad_push_event(
-            pad, gst_video_event_new_downstream_force_key_unit(none, none, none, TRUE, 0));
+        encoder_request_key_frame(pad);
     return GST_PAD_PROBE_OK;
 }
 

@@ -1,5 +1,7 @@
 #include "helper/encoders.h"
 
+#include <gst/video/video.h>
+
 #define TRIAL_FRAMES 4
 #define TRIAL_TIMEOUT (8 * GST_SECOND)
 
@@ -57,6 +59,14 @@ void builder_append_encoder(Builder *builder, const Encoder *encoder, const Enco
     builder_append_caps(
         builder, "video/x-h264,stream-format=byte-stream,alignment=au%s",
         encoder->kind == ENCODER_JETSON ? "" : ",profile=(string){constrained-baseline,baseline}");
+}
+
+void encoder_request_key_frame(GstPad *pad)
+{
+    GstClockTime none = GST_CLOCK_TIME_NONE;
+
+    gst_pad_push_event(pad,
+                       gst_video_event_new_downstream_force_key_unit(none, none, none, TRUE, 0));
 }
 
 static GstPadProbeReturn count_buffer(_unused_ GstPad *pad, _unused_ GstPadProbeInfo *info,

@@ -16,5 +16,8 @@ int encoder_choose(const EncodeJob *job, const Encoder **ret, char **ret_name, E
 void builder_append_encoder(Builder *builder, const Encoder *encoder, const EncodeJob *job,
                             int key_frame_interval);
 
+/* For the next buffer that leaves a source pad before the encoder. */
+void encoder_request_key_frame(GstPad *pad);
+
 /* Caps for the job's frames. */
 GstCaps *encoder_input_caps(const EncodeJob *job);

@@ -64,9 +64,36 @@ static int run(const struct Job *job, const char *version, Error *error)
     return job->run(settings.data, error);
 }
 
+/* camchain-encode has checked the rest. */
+static int publish(const char *device, const char *bitrate, const char *encoder)
+{
+    static const char *const names[] = {ENCODER_NAMES NULL};
+    EncodeJob job = {.bitrate = (int)strtol(bitrate, NULL, 10)};
+    Error error;
+
+    while (names[job.kind] && strcmp(names[job.kind], encoder) != 0)
+        job.kind++;
+    if (!names[job.kind]) {
+        g_autofree char *known = g_strjoinv(", ", (char **)names);
+
+        fprintf(stderr, "camchain-encode: the encoder must be one of %s\n", known);
+        return EX_USAGE;
+    }
+
+    gst_init(NULL, NULL);
+    if (run_publish(device, job, &error) >= 0)
+        return EXIT_SUCCESS;
+
+    fprintf(stderr, "camchain-encode: %s: %s\n", device, error.message);
+    return EX_UNAVAILABLE;
+}
+
 int main(int argc, char **argv)
 {
     Error error;
+
+    if (argc == 5 && strcmp(argv[1], "publish") == 0)
+        return publish(argv[2], argv[3], argv[4]);
 
     for (const struct Job *job = jobs; argc == 3 && job < jobs + ELEMENTSOF(jobs); job++)
         if (strcmp(argv[1], job->name) == 0) {

@@ -10,7 +10,8 @@ SUBMAKE = $(MAKE) --no-print-directory
 IGNORE_SETTINGS = $(addprefix --old-file=,$(BUILD)/settings libraries FORCE)
 
 install: $(if $(strip $(BUILD_REQUESTS)),all)
-	+@$(SUBMAKE) --question $(IGNORE_SETTINGS) $(BUILD)/camchain || $(SUBMAKE) all
+	+@$(SUBMAKE) --question $(IGNORE_SETTINGS) $(BUILD)/camchain \
+		$(wildcard $(BUILD)/camchain-video) || $(SUBMAKE) all
 	@tools/install add $(BUILD)/camchain
 
 uninstall:

@@ -15,19 +15,23 @@ GROUPS_ports := cross guest
 
 # The groups that a goal needs, and those that it can do without.
 NEEDS_setup := build
+WANTS_setup := video
 NEEDS_run := build
-WANTS_run := $(if $(wildcard /dev/video*),run)
+WANTS_run := video $(if $(wildcard /dev/video*),run)
 NEEDS_test := build test
-WANTS_test := browser $(foreach suite,$(SLOW_SUITES),$(if $(filter tests/$(suite)%,$(TESTS)),$(GROUPS_$(suite))))
+WANTS_test := browser video codecs $(foreach suite,$(SLOW_SUITES),$(if $(filter tests/$(suite)%,$(TESTS)),$(GROUPS_$(suite))))
 NEEDS_test-all := build test
-WANTS_test-all := browser $(foreach suite,$(SLOW_SUITES),$(GROUPS_$(suite)))
+WANTS_test-all := browser video codecs $(foreach suite,$(SLOW_SUITES),$(GROUPS_$(suite)))
 NEEDS_deb := build deb
+WANTS_deb := video
 NEEDS_test-gpu := build test
 NEEDS_test-sanitizers := build test
-NEEDS_lint := build lint
+NEEDS_lint := build lint video
 NEEDS_bench := build bench
 NEEDS_bench-daemon := build bench
 NEEDS_bench-viewers := build
+NEEDS_bench-video := build bench browser video
+WANTS_bench := browser video
 groups = $(sort $(foreach goal,$(MAKECMDGOALS),$($(1)_$(goal))))
 
 # One target serves every goal and precedes all compiling, so `make -j` runs one apt at a time.
@@ -53,7 +57,7 @@ libraries: setup
 
 $(BUILD)/settings: | libraries
 
-run: $(BUILD)/camchain
+run: all
 	@tools/demo $(BUILD)/camchain $(BUILD)
 
 step-reference: $(BUILD)/camchain

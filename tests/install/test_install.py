@@ -13,7 +13,7 @@ CONFIG = "etc/camchain/camchain.conf"
 MODULE_OPTIONS = "etc/modprobe.d/camchain.conf"
 RELAY_CONFIG = "etc/camchain-relay/mediamtx.yml"
 USER_FILES = CONFIG, RELAY_CONFIG, MODULE_OPTIONS, "etc/modules-load.d/camchain.conf"
-PROGRAMS = "camchain", "camchain-relay", "camchain-encode"
+PROGRAMS = "camchain", "camchain-relay", "camchain-encode", "camchain-video"
 UNITS = "camchain.service", "camchain.path", "camchain-nvidia.service", "camchain-relay.service"
 
 
@@ -28,11 +28,12 @@ UNITS = "camchain.service", "camchain.path", "camchain-nvidia.service", "camchai
 def test_files_go_where_they_are_looked_for_and_all_go_again(stage, arguments, prefix, searched):
     stage.make("install", *arguments)
 
+    has_helper = (ROOT / stage.build / "camchain-video").exists()
     manual = {path for path in stage.files() if path.startswith(f"{prefix}/share/doc/camchain/")}
     for page in "README.md", "docs/service.md":
         assert f"{prefix}/share/doc/camchain/{page}" in manual
     assert stage.files() - manual == {
-        *(f"{prefix}/bin/{name}" for name in PROGRAMS),
+        *(f"{prefix}/bin/{name}" for name in PROGRAMS if name != "camchain-video" or has_helper),
         *(f"{searched}/systemd/system/{unit}" for unit in UNITS),
         *(f"{prefix}/share/man/man1/{name}.1" for name in PROGRAMS),
         f"{prefix}/share/man/man5/camchain.conf.5",

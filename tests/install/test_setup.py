@@ -17,7 +17,8 @@ JAMMY = """binutils black bubblewrap clang clang-format clang-tidy curl debhelpe
     libpng-dev libsystemd-dev libturbojpeg0-dev libv4l-dev lintian make mmdebstrap mypy netbase
     node-typescript patchelf pkg-config pkgconf python3-opencv python3-pytest python3-pytest-xdist
     python3-selenium python3-skimage qemu-system-x86 qemu-user shellcheck uidmap ustreamer
-    v4l-utils zsh""".split()
+    v4l-utils zsh gstreamer1.0-libav gstreamer1.0-plugins-bad gstreamer1.0-plugins-ugly
+    gstreamer1.0-rtsp libgstreamer-plugins-base1.0-dev""".split()
 
 # The files `installed` and `lists` are the machine's state, and `archive` is what an update gets.
 # For a virtual name, apt installs the package that leads to the snap.

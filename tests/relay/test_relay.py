@@ -1,7 +1,7 @@
-"""A real MediaMTX with the shipped config and scripts, and ffmpeg as encoder and as viewer.
+"""A real MediaMTX with the shipped config and scripts, and ffmpeg as viewer.
 
-The host may have no video driver, so a wrapper has the encoder's ffmpeg play a file in place of
-the device. tests/vm/test_service.py reads a real one.
+The host may have no video driver, so the encoder reads a fake device. tests/vm/test_service.py reads
+a real one.
 """
 
 import base64
@@ -9,6 +9,8 @@ import contextlib
 import json
 import os
 import pathlib
+import re
+import shlex
 import shutil
 import signal
 import socket
@@ -19,6 +21,8 @@ import urllib.request
 import numpy
 import pytest
 
+import nodes
+from daemon_pictures import mode
 from relay.mediamtx import find_mediamtx
 from tree import ROOT
 from vm.guest import wait_until
@@ -27,11 +31,6 @@ COLOURS = numpy.array([[(200, 40, 40), (40, 200, 40)], [(40, 40, 200), (230, 230
 # Odd sides, of which H.264 cannot keep the last row and column.
 PICTURE = COLOURS.repeat(61, axis=0).repeat(81, axis=1)[:121, :161]
 SOCKETS = dict(RTSP="tcp", HLS="tcp", WEBRTC="tcp", WEBRTCLOCALUDP="udp")
-WRAPPER = """#!/usr/bin/env bash
-[[ $3$4 == -fv4l2 ]] || exit 1
-exec '{ffmpeg}' "$1" "$2" -re -stream_loop -1 -f rawvideo -pixel_format rgb24 \\
-    -video_size 161x121 -framerate 15 "${{@:5}}"
-"""
 HTTP = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -47,20 +46,23 @@ def free_addresses():
 
 
 class Relay:
-    def __init__(self, folder, program):
+    def __init__(self, build, folder, program):
         self.addresses, self._log = free_addresses(), folder / "log"
         self._password = folder / "camchain-relay/password"
-        (folder / "picture").write_bytes(PICTURE.tobytes() * 30)
-        (folder / "ffmpeg").write_text(WRAPPER.format(ffmpeg=shutil.which("ffmpeg")))
-        (folder / "ffmpeg").chmod(0o755)
+        (folder / "dev").mkdir()
+        camera = nodes.Camera(folder / "dev/video0", mode("BGR3", PICTURE[..., ::-1]))
+        fakes = f"{build}/tests/fake-device.so {build}/tests/relay/device-type.so"
+        preload = nodes.environment(fakes, folder / "dev")
+        encoder = "env " + shlex.join(f"{name}={value}" for name, value in preload.items())
         (folder / "mediamtx").symlink_to(program)
         with self._log.open("w") as log:
             self.process = subprocess.Popen(
                 [ROOT / "tools/relay/camchain-relay", ROOT / "config/mediamtx.yml"],
                 env={
-                    "PATH": f"{folder}:{ROOT / 'tools/relay'}:{os.environ['PATH']}",
+                    "PATH": f"{folder}:{build}:{ROOT / 'tools/relay'}:{os.environ['PATH']}",
                     "XDG_STATE_HOME": folder,
-                    "MTX_PATHS_CAMCHAIN0_RUNONDEMAND": "camchain-encode picture 4000 x264",
+                    "MTX_PATHS_CAMCHAIN0_RUNONDEMAND": f"{encoder} camchain-encode {camera.path}",
+                    "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"],
                     "MTX_PATHS_CAMCHAIN0_RUNONDEMANDCLOSEAFTER": "1s",
                     "MTX_HLSMUXERCLOSEAFTER": "2s",
                     **{f"MTX_{name}ADDRESS": address for name, address in self.addresses.items()},
@@ -98,10 +100,12 @@ class Relay:
 
 
 @pytest.fixture
-def relay(tmp_path):
+def relay(build, tmp_path):
+    if not (build / "camchain-video").exists():
+        pytest.skip("built without GStreamer; run 'tools/setup video codecs'")
     if not (shutil.which("ffmpeg") and shutil.which("ffprobe")):
         pytest.skip("ffmpeg is missing; run 'tools/setup test'")
-    relay = Relay(tmp_path, find_mediamtx())
+    relay = Relay(build, tmp_path, find_mediamtx())
     try:
         relay.wait_for("[WebRTC] listener opened")
         yield relay
@@ -127,7 +131,12 @@ def test_rtsp_plays_the_picture_and_encodes_only_for_a_viewer(relay):
     [stream] = json.loads(run(f"ffprobe -show_streams -of json {source}").stdout)["streams"]
     facts = [stream[key] for key in ("codec_name", "profile", "pix_fmt", "has_b_frames")]
     assert facts == ["h264", "Constrained Baseline", "yuv420p", 0]
-    assert len(relay.encoders()) == 1 and "encoding with x264" in relay.log
+    [encoder] = relay.encoders()
+    assert "encoding with " in relay.log
+
+    process = pathlib.Path(f"/proc/{encoder}")
+    [password] = re.findall(rb"USERS_0_PASS=(\w+)", (process / "environ").read_bytes())
+    assert password not in (process / "cmdline").read_bytes() + relay.log.encode()
 
     assert_plays(source)
     wait_until(lambda: relay.encoders() == [], "the encoder to end", 60)

@@ -11,8 +11,8 @@ SUFFIXES = {".c", ".h", ".cuh"}
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 
 # Low to high. "include" holds the public header, and "daemon" only main.c.
-FOLDERS = """include base media codec compiler ops plugin cpu cuda sink source config runtime
-    manager http probe selftest cli daemon""".split()
+FOLDERS = """include base media codec compiler ops plugin cpu cuda video sink source config
+    runtime manager http probe selftest cli daemon""".split()
 
 # The folders that may see a library's headers, directly or through one of ours.
 LIBRARIES = {

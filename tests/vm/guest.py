@@ -208,14 +208,20 @@ class Guest:
         while self.jobs:
             self.jobs.pop().stop("KILL")
 
-    def install(self, program, destination):
-        """Copies a program in, with the host's loader and libraries, which only it then uses."""
+    def install(self, program, destination, plugins=()):
+        """Copies a program in, with the host's loader and libraries, which only it then uses.
+
+        `plugins` are GStreamer's. It looks for them where they were, or beside its own library.
+        """
         name = f"host/{next(self._numbers)}"
         folder = self.share / name
         folder.mkdir(parents=True)
-        listing = subprocess.check_output(["ldd", program], text=True)
-        for library in re.findall(r"(/.+) \(0x", listing):
+        listing = subprocess.check_output(["ldd", program, *plugins], text=True)
+        for library in set(re.findall(r"(/.+) \(0x", listing)):
             shutil.copy(library, folder)
+        for plugin in plugins:
+            (folder / plugin.parent.name).mkdir(exist_ok=True)
+            shutil.copy(plugin, folder / plugin.parent.name)
         loader = next(folder.glob("ld-*")).name
         copy = shutil.copy(program, folder / "program")
         # Unlike a RUNPATH, an RPATH also holds for the libraries' own needs.
@@ -228,6 +234,8 @@ class Guest:
             f"mkdir -p /opt/host; cp -r {name} /opt/host; chmod -R a+rX /opt/host\n"
             f"install -D /opt/{name}/program {shlex.quote(str(destination))}"
         )
+        for home in {plugin.parent for plugin in plugins}:
+            self.run(f"mkdir -p {home.parent}; ln -sfn /opt/{name}/{home.name} {home}")
 
 
 @contextlib.contextmanager

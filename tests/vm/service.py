@@ -1,8 +1,11 @@
 """camchain in the guest as an installed service, and a reader that stays on its loopback device."""
 
 import json
+import pathlib
 
-from tree import copy_installable
+import pytest
+
+from tree import copy_installable, output_of
 from vm import reader
 from vm.guest import wait_until
 
@@ -10,6 +13,19 @@ CONFIG = "/etc/camchain/camchain.conf"
 LOOPBACK = "/dev/camchain0"
 SIZE = 320, 180
 CHAIN_LINE = 3
+# Under emulation, GStreamer takes long over each plug-in that it has not seen.
+PLUGINS = """app coreelements rtp rtpmanager rtsp rtspclientsink udp video4linux2 videoconvert*
+    videotestsrc x264""".split()
+
+
+def install_helper(guest, build):
+    """Puts camchain-video beside camchain, with the host's GStreamer."""
+    if not (build / "camchain-video").exists():
+        pytest.skip("built without GStreamer; run 'tools/setup video codecs'")
+    folder = pathlib.Path(output_of("pkg-config", "--variable=pluginsdir", "gstreamer-1.0").strip())
+    plugins = [plugin for name in PLUGINS for plugin in folder.glob(f"libgst{name}.so")]
+    if guest.start("test -x /usr/local/bin/camchain-video").wait() != 0:
+        guest.install(build / "camchain-video", "/usr/local/bin/camchain-video", plugins)
 
 
 def install(guest):

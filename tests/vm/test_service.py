@@ -14,6 +14,7 @@ from vm.devices import PICTURE, capture, load_cameras, take_file, unload_drivers
 from vm.fixtures import end_test
 from vm.guest import wait_until
 from vm.service import CHAIN_LINE, CONFIG, SIZE, Installation, Reader, Service, config
+from vm.service import install_helper
 
 CAMERA = "/dev/video0"
 VIVID = "/sys/bus/platform/drivers/vivid"
@@ -196,7 +197,8 @@ def test_the_server_answers_to_a_new_name_of_the_machine(service, guest):
         guest.run("cat /etc/hostname >/proc/sys/kernel/hostname")
 
 
-def test_the_relay_plays_the_loopback_device_once_mediamtx_is_there(service, guest, picture):
+def test_the_relay_plays_the_loopback_device_once_mediamtx_is_there(service, guest, build, picture):
+    install_helper(guest, build)
     shutil.copy(find_mediamtx(), guest.share / "mediamtx")
     assert service.fails_to("start", "camchain-relay")
     service.wait_for_entry("MediaMTX is not installed")
@@ -220,6 +222,24 @@ def test_the_relay_plays_the_loopback_device_once_mediamtx_is_there(service, gue
     service.wait_for_entry("/dev/camchain0: encoding with x264")
     relayed = take_file(guest, "relayed").reshape(picture.shape)
     assert picture.std() > 10 and cv2.absdiff(relayed, picture).mean() < 2
+
+
+def test_it_serves_and_records_h264(service, guest, build, picture):
+    install_helper(guest, build)
+    record = 'record = { folder = "/var/lib/camchain/video"; };'
+    service.start('http = { listen = "127.0.0.1:8080"; };' + config(extra=record))
+    service.wait_for_entry("encoding H.264 with x264enc")
+
+    play = "ffmpeg -v error -probesize 32 -i {} -frames:v 1 -pix_fmt gray -f rawvideo -y {}"
+    guest.run(play.format("http://127.0.0.1:8080/cameras/front/stream.mp4", "streamed"))
+    assert guest.run("ps -o user:20= -C camchain-video") == "camchain\n"
+    guest.run("systemctl stop camchain; ! pgrep camchain-video")
+    guest.run(play.format("$(find /var/lib/camchain/video -name '*.mp4' | head -n1)", "recorded"))
+    guest.run("rm -r /var/lib/camchain/video")
+
+    for name in "streamed", "recorded":
+        played = take_file(guest, name).reshape(picture.shape)
+        assert picture.std() > 10 and cv2.absdiff(played, picture).mean() < 2
 
 
 def test_errors_that_the_driver_injects(service, guest, picture):
