@@ -88,9 +88,12 @@ const Option *const source_kind_options[N_SOURCE_KINDS] = {
     [SOURCE_CAMERA] = feeder_options,
 };
 
+static const char *const loopback_methods[] = {"auto", "direct", "write", NULL};
+
 const Option loopback_options[] = {
     ROW(LoopbackSettings, "device", device, OPTION_PATH, .required = true),
     ROW(LoopbackSettings, "format", format, OPTION_FORMAT),
+    ROW(LoopbackSettings, "method", method, OPTION_CHOICE, .choices = loopback_methods),
     {0},
 };
 

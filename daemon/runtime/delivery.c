@@ -26,7 +26,7 @@ bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, De
     frame_unref(TAKE_PTR(outputs->picture));
     FOR_EACH_SINK (i, outputs) {
         Output *output = &outputs->at[i];
-        const Sink *sink = output->sink;
+        Sink *sink = output->sink;
         int index = sink->takes_results ? -1 : sink_find_output(sink, pipeline->plan);
         bool passes_jpeg =
             sink->takes_jpeg && source->bytes.size && pipeline->plan->outputs[0].use == PORT_SINK;
@@ -39,7 +39,10 @@ bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, De
             continue;
         }
 
-        if (get_frame(&output->pool, port_memory(backend, sink->port.use),
+        if (sink->ops->lend)
+            delivery->lent = made[index] = sink->ops->lend(sink, backend);
+        if (!made[index] &&
+            get_frame(&output->pool, port_memory(backend, sink->port.use),
                       &pipeline->plan->buffers[BUFFER_OUTPUT + index], &made[index], &error) < 0) {
             outputs_fail(outputs, i, &error);
             continue;
@@ -85,9 +88,9 @@ void outputs_publish(Outputs *outputs, const Delivery *delivery, const FrameStam
 {
     _cleanup_(frame_unrefp) Frame *copy =
         outputs->config->stream.served ? copy_results(outputs, stamp, results) : NULL;
+    Frame *picture = delivery->frames[SINK_SNAPSHOT] ?: delivery->frames[SINK_LOOPBACK];
 
-    outputs_note_frame(outputs, stamp,
-                       delivery->frames[SINK_SNAPSHOT] ?: delivery->frames[SINK_LOOPBACK], copy);
+    outputs_note_frame(outputs, stamp, picture, picture && picture == delivery->lent, copy);
     outputs_deliver(outputs, delivery, stamp);
     outputs_collect_counters(outputs);
 }

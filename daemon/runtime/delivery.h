@@ -7,6 +7,7 @@
 typedef struct Delivery {
     Image images[MAX_OUTPUTS];
     Frame *frames[N_SINKS];
+    const Frame *lent; /* the one of them that lies in its sink's own memory, or NULL */
 } Delivery;
 
 /* Fills a zeroed `delivery` for the sinks that want this frame and have a port in this pipeline.

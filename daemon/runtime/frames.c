@@ -124,7 +124,9 @@ int frames_process(Worker *worker, short events, Error *error)
         return r;
 
     /* Its feeder has moved to the GPU, and this chain is about to. */
-    if (worker->inputs.source && !pipeline_reaches(worker->builder.pipeline, &frame->image)) {
+    bool is_out_of_reach =
+        worker->inputs.source && !pipeline_reaches(worker->builder.pipeline, &frame->image);
+    if (is_out_of_reach || !may_deliver(worker)) {
         skip(worker);
         return 0;
     }

@@ -49,6 +49,7 @@ static void forget_last_frame(Outputs *outputs)
 {
     frame_unref(TAKE_PTR(outputs->picture));
     frame_unref(TAKE_PTR(outputs->results));
+    outputs->picture_is_lent = false;
 }
 
 void outputs_collect_counters(Outputs *outputs)
@@ -79,6 +80,15 @@ static void connect_exports(Outputs *outputs)
     }
 }
 
+/* Returns a reference, or NULL. */
+static Frame *last_picture(const Outputs *outputs)
+{
+    const Sink *loopback = outputs->at[SINK_LOOPBACK].sink;
+
+    return outputs->picture_is_lent && loopback ? loopback_sink_copy_lent(loopback)
+                                                : frame_ref(outputs->picture);
+}
+
 static void connect_snapshot(Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
@@ -91,10 +101,14 @@ static void connect_snapshot(Outputs *outputs)
     if (!config->snapshot.file[0] || output->sink)
         return;
 
-    if (snapshot_sink_new(&config->snapshot, config->name, &output->sink, &error) < 0)
+    if (snapshot_sink_new(&config->snapshot, config->name, &output->sink, &error) < 0) {
         outputs_fail(outputs, SINK_SNAPSHOT, &error);
-    else if (outputs->picture)
-        output->sink->ops->put(output->sink, outputs->picture);
+        return;
+    }
+
+    _cleanup_(frame_unrefp) Frame *picture = last_picture(outputs);
+    if (picture)
+        output->sink->ops->put(output->sink, picture);
 }
 
 /* Frames in a new format wait for their chain, and outputs_prepare() connects them then. */
@@ -113,7 +127,7 @@ static void connect_loopback(Outputs *outputs)
 
     output->sink = output->sink ?: loopback_sink_new(settings->device, &outputs->loopback);
     if (output->sink)
-        loopback_sink_configure(output->sink, &outputs->result, outputs->fps);
+        loopback_sink_configure(output->sink, &outputs->result, outputs->fps, settings->method);
     else if (error_oom(&error))
         outputs_fail(outputs, SINK_LOOPBACK, &error);
 }
@@ -268,6 +282,9 @@ void outputs_release_memory(Outputs *outputs)
     frame_unref(TAKE_PTR(outputs->picture));
     for (int i = 0; i < N_SINKS; i++)
         frame_pool_free(TAKE_PTR(outputs->at[i].pool));
+    FOR_EACH_SINK (i, outputs)
+        if (outputs->at[i].sink->ops->release_backend)
+            outputs->at[i].sink->ops->release_backend(outputs->at[i].sink);
 }
 
 static void set_showing(Outputs *outputs, Showing showing)
@@ -277,12 +294,14 @@ static void set_showing(Outputs *outputs, Showing showing)
     outputs->showing = showing;
 }
 
-void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results)
+void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, bool is_lent,
+                        Frame *results)
 {
     set_showing(outputs, SHOWING_FRAMES);
     forget_last_frame(outputs);
     outputs->sequence = stamp->sequence;
-    outputs->picture = frame_ref(picture);
+    outputs->picture = is_lent ? NULL : frame_ref(picture);
+    outputs->picture_is_lent = is_lent;
     outputs->results = frame_ref(results);
     send_results(outputs);
 }

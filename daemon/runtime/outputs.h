@@ -7,7 +7,8 @@
 #include "config/config.h"
 #include "runtime/status.h"
 
-/* In the order in which they get a frame: the loopback's copy takes longest. */
+/* In the order in which they get a frame. The loopback's copy takes longest, and it can lend its
+ * buffer only for a picture that none of the others takes. */
 enum {
     SINK_EXPORTS,
     SINK_STREAMS = SINK_EXPORTS + MAX_EXPORTS,
@@ -50,6 +51,7 @@ typedef struct Outputs {
 
     /* Of the last frame, for a sink that comes between two frames. Both may be NULL. */
     Frame *picture, *results;
+    bool picture_is_lent; /* it is not kept, since it lies in the loopback device */
     FramePool *results_pool;
     uint64_t sequence;
 
@@ -78,7 +80,8 @@ void outputs_prepare(Outputs *outputs, const Plan *plan, double fps);
 void outputs_release_memory(Outputs *outputs);
 
 /* Ends the fillers, sends the results, and keeps both frames, either of which may be NULL. */
-void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results);
+void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, bool is_lent,
+                        Frame *results);
 
 /* Until the next frame, the sinks get fillers. */
 void outputs_interrupt(Outputs *outputs, Showing filler);

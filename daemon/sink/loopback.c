@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "base/retry.h"
+#include "sink/loopback-lender.h"
 #include "sink/v4l2loopback.h"
 
 #define RETRY_MSEC 500
@@ -20,8 +21,12 @@ typedef struct LoopbackSink {
     LoopbackCounters *counters;
     ImageSpec result;
     double fps;
+    LoopbackMethod method;
 
-    Loopback *device; /* or NULL */
+    Loopback *device;      /* or NULL */
+    LoopbackLender lender; /* has no ring where write() is used */
+    bool refuses_buffers, told_fallback;
+    int64_t timestamp; /* of the last frame */
     Retry retry;
     int64_t watched_until;
     bool warned;
@@ -40,6 +45,8 @@ static bool is_pinned(const LoopbackSink *self)
 
 static void close_device(LoopbackSink *self)
 {
+    loopback_lender_release(&self->lender);
+    self->lender.ring = NULL;
     loopback_free(TAKE_PTR(self->device));
     self->sink.port = (OutputPort){.use = PORT_SINK, .view = VIEW_RESULT};
     self->watched_until = 0;
@@ -80,12 +87,32 @@ static void follow_device_format(LoopbackSink *self)
                  result->height);
 }
 
+static int open_device(LoopbackSink *self, Error *error)
+{
+    LoopbackRing *ring;
+
+    int r = loopback_open(self->path, &self->result, self->fps, &self->device, error);
+    if (r < 0 || self->method == LOOPBACK_WRITE || self->refuses_buffers)
+        return r;
+
+    if (loopback_map(self->device, &ring, error) >= 0) {
+        loopback_lender_init(&self->lender, ring, self->path);
+        return 0;
+    }
+
+    if (!self->told_fallback)
+        log_warning("%s; using write() instead", error->message);
+    self->told_fallback = true;
+    close_device(self);
+    return loopback_open(self->path, &self->result, self->fps, &self->device, error);
+}
+
 static void reopen(LoopbackSink *self)
 {
     Error error;
 
     close_device(self);
-    int r = loopback_open(self->path, &self->result, self->fps, &self->device, &error);
+    int r = open_device(self, &error);
     if (r < 0) {
         fail(self, r, &error);
         return;
@@ -101,14 +128,16 @@ static void reopen(LoopbackSink *self)
     count_readers(self);
 }
 
-void loopback_sink_configure(Sink *sink, const ImageSpec *result, double fps)
+void loopback_sink_configure(Sink *sink, const ImageSpec *result, double fps, LoopbackMethod method)
 {
     LoopbackSink *self = self_of(sink);
+    bool same_calls = (method == LOOPBACK_WRITE) == (self->method == LOOPBACK_WRITE);
 
     if (self->device && fps != self->fps)
         loopback_set_rate(self->device, fps);
     self->fps = fps;
-    if (self->result.format && image_spec_equal(&self->result, result))
+    self->method = method;
+    if (same_calls && self->result.format && image_spec_equal(&self->result, result))
         return;
 
     self->result = *result;
@@ -120,13 +149,28 @@ static bool wants(const Sink *sink, _unused_ int64_t captured)
     return self_of(sink)->device != NULL;
 }
 
+/* Readers want rising times, but a frame may have been captured before the filler ahead of it. */
+static int queue(LoopbackSink *self, const Frame *frame, Error *error)
+{
+    int64_t time = frame->stamp.filler ? now_nsec() : frame->stamp.captured;
+
+    self->timestamp = MAX(time, self->timestamp + NSEC_PER_USEC);
+
+    int r = loopback_lender_queue(&self->lender, frame, self->timestamp, error);
+    self->refuses_buffers = r == -EINVAL;
+    if (self->refuses_buffers)
+        error_set(error, r, "%s; using write() instead", error->message);
+    return r;
+}
+
 static void put(Sink *sink, Frame *frame)
 {
     LoopbackSink *self = self_of(sink);
     int64_t began = now_nsec();
     Error error;
 
-    int r = loopback_write(self->device, &frame->image, &error);
+    int r = self->lender.ring ? queue(self, frame, &error)
+                              : loopback_write(self->device, &frame->image, &error);
     if (r < 0) {
         fail(self, r, &error);
         return;
@@ -170,6 +214,22 @@ static bool wants_reopening(const LoopbackSink *self)
     return !self->device || (is_pinned(self) && !known_readers);
 }
 
+/* Registering the buffers would hold up a frame each time that the device is opened again. */
+static Frame *lend(Sink *sink, Backend *backend)
+{
+    LoopbackSink *self = self_of(sink);
+
+    if (!self->lender.ring || wants_reopening(self))
+        return NULL;
+    return loopback_lender_get(&self->lender, backend,
+                               self->method == LOOPBACK_DIRECT || !is_watched(sink));
+}
+
+static void release_backend(Sink *sink)
+{
+    loopback_lender_release(&self_of(sink)->lender);
+}
+
 static int64_t poll_sink(const Sink *sink, struct pollfd *fd)
 {
     const LoopbackSink *self = self_of(sink);
@@ -197,13 +257,15 @@ static void dispatch(Sink *sink, short events)
 
 static void free_sink(Sink *sink)
 {
-    loopback_free(self_of(sink)->device);
+    close_device(self_of(sink));
     free(self_of(sink));
 }
 
 Sink *loopback_sink_new(const char *path, LoopbackCounters *counters)
 {
     static const SinkOps ops = {.wants = wants,
+                                .lend = lend,
+                                .release_backend = release_backend,
                                 .put = put,
                                 .demand = demand,
                                 .has_problem = has_problem,
@@ -225,6 +287,23 @@ Sink *loopback_sink_new(const char *path, LoopbackCounters *counters)
 const char *loopback_sink_path(const Sink *sink)
 {
     return self_of(sink)->path;
+}
+
+Frame *loopback_sink_copy_lent(const Sink *sink)
+{
+    const LoopbackLender *lender = &self_of(sink)->lender;
+    Image newest = lender->ring ? loopback_ring_newest(lender->ring) : (Image){0};
+    _cleanup_(frame_pool_freep) FramePool *pool = frame_pool_new();
+    Frame *copy;
+    Error error;
+
+    if (!image_exists(&newest) || !pool ||
+        frame_pool_get(pool, &heap_images, &newest.spec, &copy, &error) < 0)
+        return NULL;
+
+    image_copy(&newest, &copy->image);
+    copy->stamp = lender->frame.stamp;
+    return copy;
 }
 
 bool loopback_sink_hides_readers(const Sink *sink)

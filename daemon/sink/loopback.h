@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "base/histogram.h"
+#include "sink/settings.h"
 #include "sink/sink.h"
 
 /* Fillers do not count. */
@@ -18,8 +19,13 @@ Sink *loopback_sink_new(const char *path, LoopbackCounters *counters);
 
 const char *loopback_sink_path(const Sink *sink);
 
-/* Says what the chain's result is. The device is opened anew only where that changes. */
-void loopback_sink_configure(Sink *sink, const ImageSpec *result, double fps);
+/* Says what the chain's result is. The device is opened anew only where that changes, or the
+ * method does to or from write(). */
+void loopback_sink_configure(Sink *sink, const ImageSpec *result, double fps,
+                             LoopbackMethod method);
+
+/* A copy of the frame that it last lent and was given, or NULL. */
+Frame *loopback_sink_copy_lent(const Sink *sink);
 
 /* Whether the device is open, but does not tell when it is read. */
 bool loopback_sink_hides_readers(const Sink *sink);

@@ -4,9 +4,16 @@
 
 #include "media/format.h"
 
+typedef enum LoopbackMethod {
+    LOOPBACK_AUTO,   /* mapped buffers, which the back end fills where that tears no more frames */
+    LOOPBACK_DIRECT, /* the same, whatever that does to slow readers */
+    LOOPBACK_WRITE,
+} LoopbackMethod;
+
 typedef struct LoopbackSettings {
     char device[PATH_MAX]; /* empty where the camera has no loopback */
     const PixelFormat *format;
+    LoopbackMethod method;
 } LoopbackSettings;
 
 /* A picture file that is replaced, atomically, with the newest result. */

@@ -4,7 +4,7 @@
 
 #include <poll.h>
 
-#include "compiler/plan.h"
+#include "compiler/backend.h"
 #include "media/link.h"
 
 typedef struct Sink Sink;
@@ -13,6 +13,11 @@ typedef struct Sink Sink;
 typedef struct SinkOps {
     /* Whether it wants the frame that was captured then. By default it wants all. */
     bool (*wants)(const Sink *sink, int64_t captured);
+    /* A frame in its own memory for the back end to fill, or NULL. It goes to no other sink, and
+     * the caller lets go of it before any call but `put`. */
+    Frame *(*lend)(Sink *sink, Backend *backend);
+    /* Lets go of the back end that it has lent to. */
+    void (*release_backend)(Sink *sink);
     /* Takes a reference of its own if it keeps the frame, which other sinks may hold too. */
     void (*put)(Sink *sink, Frame *frame);
     /* For new privacy patches: nothing that it has been given leaves after this. */

@@ -12,6 +12,7 @@ struct Loopback {
     int fd;
     uint32_t directions; /* announced before this producer started */
     ImageSpec spec;
+    LoopbackRing *ring; /* or NULL */
     const char *release;
     bool started, rate_refused;
     bool tells_readers, has_readers;
@@ -248,6 +249,7 @@ void loopback_free(Loopback *loopback)
 
     if (loopback->started)
         switch_stream(loopback, VIDIOC_STREAMOFF);
+    loopback_ring_free(loopback->ring);
     closep(&loopback->fd);
     free(loopback);
 }
@@ -292,6 +294,16 @@ const char *loopback_warning(const Loopback *loopback)
         video_directions(&node) == VIDEO_BOTH_DIRECTIONS)
         return "is hidden from Chromium browsers unless v4l2loopback has exclusive_caps=1";
     return NULL;
+}
+
+int loopback_map(Loopback *loopback, LoopbackRing **ret, Error *error)
+{
+    int r = loopback_ring_new(loopback->fd, &loopback->spec, &loopback->ring);
+    if (r < 0)
+        return error_set_errno(error, r, "cannot map the buffers of %s", loopback->path);
+
+    *ret = loopback->ring;
+    return 0;
 }
 
 int loopback_write(Loopback *loopback, const Image *image, Error *error)

@@ -1,7 +1,7 @@
 /* The producer's side of a v4l2loopback device, for versions 0.12, 0.13 and 0.14 onwards. */
 #pragma once
 
-#include "media/image.h"
+#include "sink/v4l2loopback-ring.h"
 
 typedef struct Loopback Loopback;
 
@@ -33,5 +33,9 @@ bool loopback_has_readers(Loopback *loopback);
 /* What works less well than it could, or NULL. */
 const char *loopback_warning(const Loopback *loopback);
 
-/* Publishes a frame with tight rows. Never waits for readers. */
+/* Maps its buffers, which last as long as it does. Whether or not that works, loopback_write() then
+ * takes a new Loopback. */
+int loopback_map(Loopback *loopback, LoopbackRing **ret, Error *error);
+
+/* Publishes a frame with tight rows, which gets the present time. Never waits for readers. */
 int loopback_write(Loopback *loopback, const Image *image, Error *error);

@@ -186,6 +186,8 @@ class Rig:
         for device in self.devices:
             assert device.node.camera.mappings == 0, f"{device.path} is still mapped"
             assert device.node.loopback.wrong_lengths == 0, f"{device.path} got a wrong length"
+            assert device.node.loopback.broken_readers == 0, f"{device.path} lost a reader"
+            assert device.node.loopback.early_timestamps == 0, f"{device.path} went back in time"
 
     def kill(self, signal_number=signal.SIGKILL):
         """Ends a daemon that cannot be expected to tidy up."""

@@ -12,10 +12,15 @@
  *   slow-driver           opening the GPU does not end
  *   slow-compile          a compilation does not end
  *   bad-compile           it fails
- *   lost-compile          it loses the context */
+ *   lost-compile          it loses the context
+ *   slow-NAME             a frame of that camera does not begin
+ *   bad-frame             a frame fails once it is stored
+ *   lost-frame            it then loses the context */
 #include <errno.h>
 #include <stdatomic.h>
+#include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 
 #include "base/log.h"
 #include "cpu/cpu.h"
@@ -87,7 +92,20 @@ static int run(Pipeline *pipeline, const Image *input, const Image *output, Erro
         return error_set(error, -ENOTRECOVERABLE, "the GPU context is lost");
 
     usleep((useconds_t)setting("STAND_IN_WORK_MSEC", 0) * 1000);
-    return atomic_load(&cpu_run)(pipeline, input, output, error);
+    char hold[32] = "slow-";
+
+    prctl(PR_GET_NAME, hold + strlen(hold));
+    if (is_on(hold))
+        log_info("holding a frame");
+    while (is_on(hold))
+        usleep(2000);
+
+    int r = atomic_load(&cpu_run)(pipeline, input, output, error);
+    if (is_on("bad-frame"))
+        return error_set(error, -EIO, "the frame has failed");
+    if (is_on("lost-frame"))
+        return error_set(error, -ENOTRECOVERABLE, "the GPU context is lost");
+    return r;
 }
 
 static int new_pipeline(Backend *backend, const Plan *plan, Pipeline **ret, Error *error)

@@ -121,7 +121,7 @@ def test_devices_that_cannot_be_written_to_yet(rig):
     loopbacks["crowded"].fail("open", errno.EBUSY)
     loopbacks["shared"].state.exclusive_caps = False
     loopbacks["taken"].state.other_producer = loopbacks["shared"].state.other_producer = True
-    loopbacks["failing"].fail("write", errno.EIO, skip=2)
+    loopbacks["failing"].fail("QBUF", errno.EIO, skip=2)
     rig.add("camera", source(rig), loopback={"device": source(rig)["device"]})
     (rig.folder / "plain").write_text("precious")
     rig.add("plain", source(rig), loopback={"device": rig.folder / "plain"})

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/uio.h>
 
-#include "fake.h"
+#include "loopback.h"
 
 #define BOTH_DIRECTIONS (V4L2_CAP_VIDEO_CAPTURE | V4L2_CAP_VIDEO_OUTPUT)
 #define EVENT_CLIENT_USAGE 0x10e00001
@@ -15,14 +15,6 @@
 /* Some of the module's. Version 0.12 puts the first in the place of one that it does not know. */
 static const char formats[][5] = {"BGR4", "BGR3", "RGB3", "YUYV", "UYVY", "GREY",
                                   "Y10 ", "Y16 ", "NV12", "YU12", "YV12"};
-
-typedef struct Loopback {
-    Handle handle;
-    LoopbackState *state;
-    bool writing, streaming, stopped;
-    bool subscribed;
-    uint32_t usage_changes; /* the state's, at the last event */
-} Loopback;
 
 static bool is_fed(const LoopbackState *state)
 {
@@ -98,7 +90,7 @@ static bool is_known(uint32_t fourcc)
     return false;
 }
 
-static int set_format(const Loopback *loopback, struct v4l2_format *format)
+static int set_format(Loopback *loopback, struct v4l2_format *format)
 {
     LoopbackState *state = loopback->state;
     struct v4l2_pix_format *pix = &format->fmt.pix;
@@ -122,7 +114,7 @@ static int set_format(const Loopback *loopback, struct v4l2_format *format)
     get_format(state, format);
     if (state->generation < 15)
         pix->sizeimage = buffer_size(state);
-    return 0;
+    return buffers_allocate(loopback, buffer_size(state));
 }
 
 static int set_rate(LoopbackState *state, struct v4l2_streamparm *parameters)
@@ -151,7 +143,7 @@ static void become_writer(Loopback *loopback)
 
 static int start_stream(Loopback *loopback)
 {
-    if (loopback->state->generation == 15)
+    if (loopback->state->generation == 15 && !loopback->has_requested)
         return -EINVAL;
 
     become_writer(loopback);
@@ -221,41 +213,6 @@ static int dequeue_event(Loopback *loopback, struct v4l2_event *ret)
     return 0;
 }
 
-static int loopback_ioctl(Handle *handle, uint32_t request, void *argument)
-{
-    Loopback *loopback = CONTAINER_OF(handle, Loopback, handle);
-    LoopbackState *state = loopback->state;
-
-    switch (request) {
-    case VIDIOC_QUERYCAP:
-        fill_capability(handle->node, "v4l2 loopback",
-                        directions(state) | V4L2_CAP_STREAMING | V4L2_CAP_READWRITE, argument);
-        return 0;
-    case VIDIOC_G_CTRL:
-        return get_control(state, argument);
-    case VIDIOC_ENUM_FMT:
-        return list_format(state, argument);
-    case VIDIOC_G_FMT:
-        return get_format(state, argument);
-    case VIDIOC_S_FMT:
-        return set_format(loopback, argument);
-    case VIDIOC_S_PARM:
-        return set_rate(state, argument);
-    case VIDIOC_STREAMON:
-        return start_stream(loopback);
-    case VIDIOC_STREAMOFF:
-        return stop_stream(loopback);
-    case VIDIOC_SUBSCRIBE_EVENT:
-        return subscribe(loopback, argument);
-    case VIDIOC_UNSUBSCRIBE_EVENT:
-        return unsubscribe(loopback);
-    case VIDIOC_DQEVENT:
-        return dequeue_event(loopback, argument);
-    default:
-        return -ENOTTY;
-    }
-}
-
 static void record(const Loopback *loopback, const void *data, size_t size, const char *ending)
 {
     const LoopbackState *state = loopback->state;
@@ -285,27 +242,21 @@ static bool is_filler(const LoopbackState *state, const uint8_t *data, size_t si
     return memchr(data, levels[0], size) != NULL;
 }
 
-static ssize_t loopback_write(Handle *handle, const void *data, size_t size)
+static void publish(const Loopback *loopback, uint32_t index, size_t size)
 {
-    Loopback *loopback = CONTAINER_OF(handle, Loopback, handle);
     LoopbackState *state = loopback->state;
-    bool second = !loopback->writing && is_fed(state);
+    const uint8_t *data = loopback->memory + index * loopback->buffer_size;
 
-    if (state->generation == 13 && second)
-        return -EINVAL;
-    if (state->generation == 15 && (second || loopback->stopped))
-        return -EBUSY;
-
-    become_writer(loopback);
     count(&state->wrong_lengths, size != exact_size(state));
-    size = MIN(size, buffer_size(state));
+    size = MIN(size, loopback->buffer_size);
+    buffers_note_written(state, index);
     if (is_filler(state, data, size)) {
         if (state->fillers_to_record > 0) {
             record(loopback, data, size, "filler");
             count(&state->fillers_to_record, -1);
         }
         count(&state->fillers, 1);
-        return (ssize_t)size;
+        return;
     }
 
     count(&state->writes_begun, 1);
@@ -317,7 +268,88 @@ static ssize_t loopback_write(Handle *handle, const void *data, size_t size)
         record(loopback, data, size, "record");
         count(&state->frames_to_record, -1);
     }
-    return (ssize_t)size;
+}
+
+static ssize_t loopback_write(Handle *handle, const void *data, size_t size)
+{
+    Loopback *loopback = CONTAINER_OF(handle, Loopback, handle);
+    LoopbackState *state = loopback->state;
+    bool second = !loopback->writing && is_fed(state);
+
+    if (state->generation == 13 && second)
+        return -EINVAL;
+    if (state->generation == 15 && (second || loopback->stopped || loopback->has_requested))
+        return -EBUSY;
+
+    int r = buffers_allocate(loopback, buffer_size(state));
+    if (r < 0)
+        return r;
+
+    uint32_t index = state->write_position % state->used_buffers;
+    size_t taken = MIN(size, loopback->buffer_size);
+    become_writer(loopback);
+    memcpy(loopback->memory + index * loopback->buffer_size, data, taken);
+    publish(loopback, index, size);
+    return (ssize_t)taken;
+}
+
+static int queue_buffer(const Loopback *loopback, const struct v4l2_buffer *buffer)
+{
+    LoopbackState *state = loopback->state;
+    int64_t timestamp = buffer->timestamp.tv_sec * 1000000 + buffer->timestamp.tv_usec;
+
+    int index = buffers_find(loopback, buffer);
+    if (index < 0)
+        return index;
+
+    count(&state->early_timestamps, timestamp <= state->timestamp);
+    state->timestamp = timestamp;
+    count(&state->queued, 1);
+    publish(loopback, (uint32_t)index, buffer->bytesused);
+    return 0;
+}
+
+static int loopback_ioctl(Handle *handle, uint32_t request, void *argument)
+{
+    Loopback *loopback = CONTAINER_OF(handle, Loopback, handle);
+    LoopbackState *state = loopback->state;
+
+    switch (request) {
+    case VIDIOC_QUERYCAP:
+        fill_capability(handle->node, "v4l2 loopback",
+                        directions(state) | V4L2_CAP_STREAMING | V4L2_CAP_READWRITE, argument);
+        return 0;
+    case VIDIOC_G_CTRL:
+        return get_control(state, argument);
+    case VIDIOC_ENUM_FMT:
+        return list_format(state, argument);
+    case VIDIOC_G_FMT:
+        return get_format(state, argument);
+    case VIDIOC_S_FMT:
+        return set_format(loopback, argument);
+    case VIDIOC_S_PARM:
+        return set_rate(state, argument);
+    case VIDIOC_REQBUFS:
+        return buffers_request(loopback, argument);
+    case VIDIOC_QUERYBUF:
+        return buffers_query(loopback, argument);
+    case VIDIOC_QBUF:
+        return queue_buffer(loopback, argument);
+    case VIDIOC_DQBUF:
+        return buffers_dequeue(loopback, argument);
+    case VIDIOC_STREAMON:
+        return start_stream(loopback);
+    case VIDIOC_STREAMOFF:
+        return stop_stream(loopback);
+    case VIDIOC_SUBSCRIBE_EVENT:
+        return subscribe(loopback, argument);
+    case VIDIOC_UNSUBSCRIBE_EVENT:
+        return unsubscribe(loopback);
+    case VIDIOC_DQEVENT:
+        return dequeue_event(loopback, argument);
+    default:
+        return -ENOTTY;
+    }
 }
 
 /* What the kernel does when a producer's descriptor goes, however its process ends. */
@@ -347,6 +379,7 @@ static void loopback_close(Handle *handle)
     Loopback *loopback = CONTAINER_OF(handle, Loopback, handle);
 
     unsubscribe(loopback);
+    buffers_free(loopback);
     if (loopback->writing)
         release_writer(loopback->state, loopback->streaming);
 }
@@ -357,5 +390,6 @@ const Driver loopback_driver = {
     .close = loopback_close,
     .ioctl = loopback_ioctl,
     .write = loopback_write,
+    .mmap = buffers_map,
     .has_event = loopback_has_event,
 };

@@ -14,6 +14,7 @@
 #define MAX_ENTRIES 4
 #define MAX_CONTROL_WRITES 256
 #define MAX_DELAY 16
+#define MAX_LOOPBACK_BUFFERS 32
 
 /* Stand-ins for a request number in a Fault. */
 enum {
@@ -130,11 +131,12 @@ typedef struct Record {
 typedef struct LoopbackState {
     uint32_t generation; /* 12, 13 or 15, for version 0.N */
     uint32_t exclusive_caps, keep_format;
-    uint32_t max_width;              /* 0 for no limit */
-    uint32_t reader, other_producer; /* somebody else has the device open */
-    uint32_t blocked;                /* write() does not return while this is set */
-    int32_t frames_to_record;        /* counts down */
-    int32_t fillers_to_record;       /* likewise; a filler is no frame, and is never blocked */
+    uint32_t max_width;                 /* 0 for no limit */
+    uint32_t max_buffers, used_buffers; /* up to 0.13, a reader can lower the second */
+    uint32_t reader, other_producer;    /* somebody else has the device open */
+    uint32_t blocked;                   /* write() and QBUF do not return while this is set */
+    int32_t frames_to_record;           /* counts down */
+    int32_t fillers_to_record;          /* likewise; a filler is no frame, and is never blocked */
     uint32_t streaming_readers;
     uint32_t usage_changes; /* raising it sends the client-usage event */
 
@@ -144,10 +146,16 @@ typedef struct LoopbackState {
     uint32_t has_writer, output_withdrawn;
     int32_t streaming_pid; /* whose descriptor called STREAMON */
     int32_t producer_pid;
+    uint32_t write_position, newest;
+    uint32_t ranks[MAX_LOOPBACK_BUFFERS], last_rank; /* the order of its list of buffers */
 
     /* For the test to read. */
     int32_t writes_begun, writes, fillers, wrong_lengths;
     int32_t subscriptions; /* to the client-usage event */
+    int32_t queued;        /* the frames and fillers that came by QBUF */
+    int32_t pool;          /* the producer's descriptor of a file that holds the buffers */
+    int32_t overwritten_newest, broken_readers, early_timestamps; /* harm to readers */
+    int64_t timestamp; /* of the last QBUF, in microseconds */
 } LoopbackState;
 
 typedef struct Node {

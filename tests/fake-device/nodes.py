@@ -32,6 +32,7 @@ CALLS = {
     "G_FMT": request(3, 4, 208),
     "S_FMT": request(3, 5, 208),
     "REQBUFS": request(3, 8, 20),
+    "QUERYBUF": request(3, 9, 88),
     "QBUF": request(3, 15, 88),
     "DQBUF": request(3, 17, 88),
     "STREAMON": request(1, 18, 4),
@@ -106,14 +107,21 @@ class CameraState(ctypes.Structure):
 
 class LoopbackState(ctypes.Structure):
     _fields_ = [
-        *fields(c_uint32, "generation exclusive_caps keep_format max_width"),
+        *fields(
+            c_uint32, "generation exclusive_caps keep_format max_width max_buffers used_buffers"
+        ),
         *fields(c_uint32, "reader other_producer blocked"),
         *fields(c_int32, "frames_to_record fillers_to_record"),
         *fields(c_uint32, "streaming_readers usage_changes"),
         *fields(c_uint32, "fourcc width height fps_numerator fps_denominator"),
         *fields(c_uint32, "has_writer output_withdrawn"),
-        *fields(c_int32, "streaming_pid producer_pid writes_begun writes fillers wrong_lengths"),
-        *fields(c_int32, "subscriptions"),
+        *fields(c_int32, "streaming_pid producer_pid"),
+        *fields(c_uint32, "write_position newest"),
+        ("ranks", c_uint32 * 32),
+        ("last_rank", c_uint32),
+        *fields(c_int32, "writes_begun writes fillers wrong_lengths subscriptions queued pool"),
+        *fields(c_int32, "overwritten_newest broken_readers early_timestamps"),
+        ("timestamp", c_int64),
     ]
 
 
@@ -343,7 +351,8 @@ class Loopback(Device):
         super().__init__(path, wait)
         self.node.is_loopback = True
         self.state = self.node.loopback
-        assign(self.state, {"generation": 15, "exclusive_caps": True, **state})
+        assign(self.state, {"generation": 15, "exclusive_caps": True, "max_buffers": 2, **state})
+        self.state.used_buffers = self.state.max_buffers
         self.plug()
 
     def pin(self, format, width, height):
@@ -366,6 +375,13 @@ class Loopback(Device):
         self.state.streaming_readers -= 1
         self.state.reader = self.state.streaming_readers > 0
         self.state.usage_changes += 1
+
+    def buffers(self, length=None):
+        """The first bytes of each buffer, queued or not, which is what a reader that lags finds."""
+        with open(f"/proc/{self.state.producer_pid}/fd/{self.state.pool}", "rb") as file:
+            data = file.read()
+        size = len(data) // self.state.max_buffers
+        return [data[index * size :][: length or size] for index in range(self.state.used_buffers)]
 
     def record(self, count):
         self.state.frames_to_record = count

@@ -1,5 +1,5 @@
 /* The calls that the library takes over. libv4l2 goes through syscall(), so that is one of them.
- * mmap() is left alone, and whatever is not a fake device passes through unchanged,
+ * Whatever is not a fake device passes through unchanged,
  * without a lock or an allocation: the GPU driver and the sanitizers make these calls too. */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
@@ -215,6 +215,19 @@ EXPORT ssize_t write(int fd, const void *data, size_t size)
     return to_errno(injected_fault(handle, CALL_WRITE, 0)
                         ?: handle->driver->write(handle, data, size));
 }
+
+#define DEFINE_MMAP(name, Offset)                                                                  \
+    EXPORT void *name(void *at, size_t length, int protection, int flags, int fd, Offset offset)   \
+    {                                                                                              \
+        Handle *handle = flags & MAP_ANONYMOUS ? NULL : find_handle(fd);                           \
+                                                                                                   \
+        if (!handle)                                                                               \
+            return NEXT(name)(at, length, protection, flags, fd, offset);                          \
+        return (void *)to_errno(map_device(handle, length, protection, offset));                   \
+    }
+
+DEFINE_MMAP(mmap, off_t)
+DEFINE_MMAP(mmap64, off64_t)
 
 EXPORT int poll(struct pollfd *fds, nfds_t n_fds, int timeout)
 {

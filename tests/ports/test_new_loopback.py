@@ -11,6 +11,8 @@ from vm.fixtures import end_test, guest_with_camchain
 from vm.reader import Reader
 from vm.test_drivers import test_capture_formats_with_padded_rows_in_either_memory  # noqa: F401
 from vm.test_loopback import (  # noqa: F401
+    test_a_held_buffer_lasts_as_long_as_with_write,
+    test_a_reader_stays_through_restarts_and_may_ask_for_fewer_buffers,
     test_a_reader_keeps_its_format_until_it_leaves,
     test_ffmpeg_reads_every_format,
     test_restart_in_another_format_after_sigkill,

@@ -368,7 +368,7 @@ def test_a_consumer_that_fails_does_not_disturb_its_feeder(site):
     site.serve()
     assert_shows(loopback, photo())
 
-    loopback.fail("write", errno.EIO)
+    loopback.fail("QBUF", errno.EIO)
     site.await_state("degraded", "copy")
     site.entries.pop()
     site.reload()

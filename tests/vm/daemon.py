@@ -3,12 +3,13 @@
 import cv2
 
 
-def entry(name, source, loopback, output=None, chain="", extra=""):
+def entry(name, source, loopback, output=None, chain="", extra="", method=None):
     """One entry of `cameras`."""
     output_format = f'format = "{output}";' if output else ""
+    output_method = f'method = "{method}";' if method else ""
     return f"""
       {{ name = "{name}"; source = {{ {source} }}; chain = ( {chain} );
-        loopback = {{ device = "{loopback}"; {output_format} }}; {extra}
+        loopback = {{ device = "{loopback}"; {output_format} {output_method} }}; {extra}
       }}"""
 
 

@@ -30,11 +30,11 @@ def load_cameras(guest, count, multi_planar=False, picture=PICTURE):
     return cameras
 
 
-def load_loopbacks(guest, count, exclusive_caps=True):
+def load_loopbacks(guest, count, exclusive_caps=True, max_buffers=2):
     """Loads v4l2loopback with this many devices, and returns their paths."""
     numbers = [str(FIRST_LOOPBACK + index) for index in range(count)]
     guest.run(
-        f"modprobe v4l2loopback video_nr={','.join(numbers)}"
+        f"modprobe v4l2loopback video_nr={','.join(numbers)} max_buffers={max_buffers}"
         f" exclusive_caps={','.join([str(int(exclusive_caps))] * count)}\n"
         "udevadm settle"
     )

@@ -1,4 +1,5 @@
-TEST_PROGRAMS += $(BUILD)/tests/vm/hang-thread
+GUEST_PROGRAMS := $(addprefix $(BUILD)/tests/vm/,hang-thread slow-reader)
+TEST_PROGRAMS += $(GUEST_PROGRAMS)
 
-$(BUILD)/tests/vm/hang-thread: $(BUILD)/tests/vm/hang-thread.o
+$(GUEST_PROGRAMS): %: %.o
 	$(CC) $(ALL_CFLAGS) $(LDFLAGS) -o $@ $^

@@ -7,6 +7,7 @@ import cv2
 import numpy
 import pytest
 
+from vm import tearing
 from vm.daemon import picture_config, reload_daemon, start_daemon, wait_for_log
 from vm.devices import (
     assert_frames,
@@ -89,6 +90,29 @@ def test_a_reader_keeps_its_format_until_it_leaves(guest):
     wait_for_log(daemon, "now gets RGB3 64x48")
     assert_shows(guest, loopback, "RGB3", 255 - PICTURE[..., ::-1])
     assert "keep trying" not in daemon.stderr
+
+
+@pytest.mark.parametrize("n_buffers", [2, 4])
+def test_a_held_buffer_lasts_as_long_as_with_write(guest, build, n_buffers):
+    readers = tearing.start_cameras(guest, build, n_buffers, SIZE, '{ op = "gaussian"; size = 3; }')
+    for method, reader in readers.items():
+        torn = [int(count) for count in guest.run(f"{reader} hold").split()]
+        assert torn == [0] * n_buffers + [5], method
+
+
+def test_a_reader_stays_through_restarts_and_may_ask_for_fewer_buffers(guest):
+    """v4l2-ctl asks for four."""
+    [loopback] = load_loopbacks(guest, 1, max_buffers=7)
+    daemon = start_daemon(guest, [picture_config(guest, PICTURE, loopback, "BGR3")])
+    reader = Reader(guest, loopback, PICTURE.shape)
+    reader.wait_for_picture(PICTURE)
+
+    for picture, method in (~PICTURE, "direct"), (PICTURE, "write"), (~PICTURE, "auto"):
+        daemon.stop("KILL")
+        config = picture_config(guest, picture, loopback, "BGR3", method=method)
+        daemon = start_daemon(guest, [config])
+        reader.wait_for_picture(picture, count=5)
+        assert "warning" not in daemon.stderr
 
 
 def test_what_keeps_the_daemon_from_a_device_is_named(guest):

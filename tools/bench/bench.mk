@@ -51,8 +51,7 @@ bench-viewers: $(BUILD)/camchain
 $(BENCH)/has-gpu: $(BENCH)/has-gpu.o $(BUILD)/libcamchain.a
 	$(LINK)
 
-$(BENCH)/shim.so: $(wildcard tools/bench/daemon/shim*.[ch]) tests/fake-device/interpose.h \
-		$(BUILD)/settings
+$(BENCH)/shim.so: tools/bench/daemon/shim.c tests/fake-device/interpose.h $(BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "CC tools/bench/daemon"
 	@$(CC) $(ALL_CPPFLAGS) $(filter-out -fsanitize% --coverage,$(ALL_CFLAGS)) -shared -fPIC \

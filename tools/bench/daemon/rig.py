@@ -22,7 +22,7 @@ DEADLINE = 60
 WARM_UP_FRAMES = 8
 MIN_FRAMES = 3
 CLIP_BYTES = 1 << 25
-# As in shim.c: nanoseconds at a frame's capture, and at the start and the end of its write().
+# As in shim.c: nanoseconds at a frame's capture, and at the start and the end of its QBUF or write().
 TIMES = np.dtype([(name, np.int64) for name in ("sequence", "captured", "offered", "written")])
 MAPPING = re.compile(r"^\w+-\w+ (?:\S+ +){4}(.*)\n(?:.*\n)*?Rss: +(\d+) kB", re.MULTILINE)
 
@@ -65,7 +65,13 @@ class Rig:
         self.cameras = [self.make_camera(index) for index in range(setup.n_cameras)]
         # Waiting for the events of later versions costs time in the fake device alone.
         self.loopbacks: list[Any] = [
-            nodes.Loopback(folder / f"loopback{index}", self.wait, generation=12, exclusive_caps=0)
+            nodes.Loopback(
+                folder / f"loopback{index}",
+                self.wait,
+                generation=12,
+                exclusive_caps=0,
+                max_buffers=4,
+            )
             for index in range(setup.n_cameras)
         ]
         self.log = folder / "log"

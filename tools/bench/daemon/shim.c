@@ -1,22 +1,25 @@
-/* The calls that the library takes over. It knows devices by their names: cameraN and loopbackN. */
+/* A library that is preloaded in front of the tests' fake devices. It adds what other programs than
+ * camchain ask of a driver, and notes when frames come and go. Every program that is measured runs
+ * under it. It knows devices by their names: cameraN and loopbackN. */
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
-
-#include "shim.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/videodev2.h>
 #include <poll.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
 #include <sys/select.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
 #include "base/clock.h"
+#include "base/macro.h"
+#include "tests/fake-device/interpose.h"
 
 #define MAX_FD 1024
 
@@ -32,7 +35,6 @@ typedef struct Device {
     int original; /* of a duplicate */
     bool blocks;
     int times; /* the file NODE.times of a loopback device */
-    Ring ring;
 } Device;
 
 /* One for each frame that camchain writes, which it does in the thread that took it. */
@@ -70,8 +72,7 @@ static int adopt(const char *path, int flags, int fd)
     if (fd < 0 || fd >= MAX_FD || kind_of_path(path) == OTHER)
         return fd;
 
-    devices[fd] =
-        (Device){.kind = kind_of_path(path), .blocks = !(flags & O_NONBLOCK), .ring.fd = fd};
+    devices[fd] = (Device){.kind = kind_of_path(path), .blocks = !(flags & O_NONBLOCK)};
     snprintf(times, sizeof(times), "%s.times", path);
     if (devices[fd].kind == LOOPBACK)
         devices[fd].times = NEXT(open)(times, O_WRONLY | O_APPEND | O_CLOEXEC);
@@ -118,17 +119,49 @@ static int camera_ioctl(int fd, uint32_t request, void *argument)
     }
 }
 
-static ssize_t write_frame(Device *device, const void *data, size_t size)
+static int list_format(struct v4l2_fmtdesc *entry)
+{
+    entry->pixelformat = V4L2_PIX_FMT_YUYV;
+    return entry->index == 0 ? 0 : -EINVAL;
+}
+
+static int try_format(struct v4l2_pix_format *format)
+{
+    format->pixelformat = V4L2_PIX_FMT_YUYV;
+    format->field = V4L2_FIELD_NONE;
+    format->bytesperline = 2 * format->width;
+    format->sizeimage = format->bytesperline * format->height;
+    return 0;
+}
+
+/* Readers have the frame once the call that publishes it has returned `result`. */
+static long note_written(int fd, int64_t offered, long result)
 {
     Times times = last_taken;
 
-    last_taken.captured = 0;
-    times.offered = now_nsec();
-    ssize_t n = ring_write(&device->ring, data, size);
+    times.offered = offered;
     times.written = now_nsec();
-    if (times.captured && device->times >= 0 && write(device->times, &times, sizeof(times)) < 0)
-        return -errno;
-    return n;
+    last_taken.captured = 0;
+    if (result >= 0 && times.captured && devices[fd].times >= 0 &&
+        write(devices[fd].times, &times, sizeof(times)) < 0)
+        return -1;
+    return result;
+}
+
+static int loopback_ioctl(int fd, uint32_t request, void *argument)
+{
+    int64_t offered = now_nsec();
+
+    switch (request) {
+    case VIDIOC_ENUM_FMT:
+        return (int)to_errno(list_format(argument));
+    case VIDIOC_TRY_FMT:
+        return try_format(&((struct v4l2_format *)argument)->fmt.pix);
+    case VIDIOC_QBUF:
+        return (int)note_written(fd, offered, NEXT(ioctl)(fd, request, argument));
+    default:
+        return NEXT(ioctl)(fd, request, argument);
+    }
 }
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
@@ -146,10 +179,8 @@ int checked_open(const char *path, int flags)
 
 EXPORT int close(int fd)
 {
-    if (kind_of(fd) == LOOPBACK) {
-        ring_done(&devices[fd].ring);
+    if (kind_of(fd) == LOOPBACK)
         closep(&devices[fd].times);
-    }
     if (kind_of(fd) != OTHER)
         devices[fd].kind = OTHER;
     return NEXT(close)(fd);
@@ -194,15 +225,17 @@ EXPORT int ioctl(int fd, unsigned long request, ...)
         fd = devices[fd].original;
     if (kind_of(fd) == OTHER)
         return NEXT(ioctl)(fd, request, argument);
-    return (int)to_errno(kind_of(fd) == CAMERA ? camera_ioctl(fd, request, argument)
-                                               : ring_ioctl(&devices[fd].ring, request, argument));
+    return kind_of(fd) == CAMERA ? (int)to_errno(camera_ioctl(fd, request, argument))
+                                 : loopback_ioctl(fd, request, argument);
 }
 
 EXPORT ssize_t write(int fd, const void *data, size_t size)
 {
     if (kind_of(fd) != LOOPBACK)
         return NEXT(write)(fd, data, size);
-    return to_errno(write_frame(&devices[fd], data, size));
+
+    int64_t offered = now_nsec();
+    return note_written(fd, offered, NEXT(write)(fd, data, size));
 }
 
 /* This is how camchain's ioctls come, through libv4l2. */
@@ -221,18 +254,5 @@ EXPORT long syscall(long number, ...)
         note_taken((const struct v4l2_buffer *)a[2]);
     return r;
 }
-
-/* The fake camera is mapped through syscall(), as libv4l2 does it. */
-#define DEFINE_MMAP(name, Offset)                                                                  \
-    EXPORT void *name(void *at, size_t length, int protection, int flags, int fd, Offset offset)   \
-    {                                                                                              \
-        if (kind_of(fd) == CAMERA)                                                                 \
-            return (void *)syscall(SYS_mmap, at, length, protection, flags, fd, offset);           \
-        return NEXT(name)(at, length, protection, flags,                                           \
-                          kind_of(fd) == LOOPBACK ? devices[fd].ring.pool : fd, offset);           \
-    }
-
-DEFINE_MMAP(mmap, off_t)
-DEFINE_MMAP(mmap64, off64_t)
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)
