@@ -147,8 +147,9 @@ int frames_process(Worker *worker, short events, Error *error)
         return 0;
     }
 
-    /* The driver gets its buffer back first. */
-    frame_unref(TAKE_PTR(frame));
+    /* The driver gets its buffer back before the loopback's copy, if there is to be one. */
+    if (!delivery.lent)
+        frame_unref(TAKE_PTR(frame));
     if (r > 0 && may_deliver(worker))
         publish(worker, &delivery, &stamp);
     else

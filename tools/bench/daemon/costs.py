@@ -97,10 +97,10 @@ def run_one_camera(setup: Setup, seconds: float) -> Run:
 
 def measure_latency(setup: Setup, seconds: float) -> Iterator[Figure]:
     run = run_one_camera(setup, seconds)
-    for until, words in (("offered", "start"), ("written", "end")):
+    for until, words in (("taken", "the camera's DQBUF"), ("written", "the loopback's QBUF")):
         for rank in (50, 99):
-            most = 1 if setup.backend == "cuda" and rank == 99 else None
-            name = f"capture to the {words} of write(), p{rank} of {len(run.times)}"
+            most = 0.7 if (setup.backend, until, rank) == ("cuda", "written", 99) else None
+            name = f"capture to the end of {words}, p{rank} of {len(run.times)}"
             yield Figure(name, " ms", most, run.latency(until, rank))
 
 

@@ -22,8 +22,10 @@ DEADLINE = 60
 WARM_UP_FRAMES = 8
 MIN_FRAMES = 3
 CLIP_BYTES = 1 << 25
-# As in shim.c: nanoseconds at a frame's capture, and at the start and the end of its QBUF or write().
-TIMES = np.dtype([(name, np.int64) for name in ("sequence", "captured", "offered", "written")])
+# As in shim.c: nanoseconds at a frame's capture, after the camera's DQBUF, and at the start and the
+# end of the loopback's QBUF or write().
+MOMENTS = ("captured", "taken", "offered", "written")
+TIMES = np.dtype([(name, np.int64) for name in ("sequence", *MOMENTS)])
 MAPPING = re.compile(r"^\w+-\w+ (?:\S+ +){4}(.*)\n(?:.*\n)*?Rss: +(\d+) kB", re.MULTILINE)
 
 

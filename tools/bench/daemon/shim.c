@@ -39,7 +39,7 @@ typedef struct Device {
 
 /* One for each frame that camchain writes, which it does in the thread that took it. */
 typedef struct Times {
-    int64_t sequence, captured, offered, written;
+    int64_t sequence, captured, taken, offered, written;
 } Times;
 
 static Device devices[MAX_FD];
@@ -91,6 +91,7 @@ static int take_frame(int fd, struct v4l2_buffer *buffer)
 
 static void note_taken(const struct v4l2_buffer *buffer)
 {
+    last_taken.taken = now_nsec();
     last_taken.sequence = buffer->sequence;
     last_taken.captured =
         buffer->timestamp.tv_sec * NSEC_PER_SEC + buffer->timestamp.tv_usec * NSEC_PER_USEC;
