@@ -21,18 +21,21 @@ int buffers_allocate(Loopback *loopback, size_t size)
         return 0;
     buffers_free(loopback);
 
-    _cleanup_close_ int pool = memfd_create("loopback-ring", MFD_CLOEXEC);
-    if (pool < 0 || ftruncate(pool, (off_t)total) < 0)
+    int pool = memfd_create("loopback-ring", MFD_CLOEXEC);
+    if (pool < 0)
         return -errno;
 
-    void *memory = mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_SHARED, pool, 0);
-    if (memory == MAP_FAILED)
-        return -errno;
+    void *memory = MAP_FAILED;
+    if (ftruncate(pool, (off_t)total) >= 0)
+        memory = mmap(NULL, total, PROT_READ | PROT_WRITE, MAP_SHARED, pool, 0);
+    if (memory == MAP_FAILED) {
+        close(pool);
+        return -ENOMEM;
+    }
 
     loopback->memory = memory;
     loopback->buffer_size = size;
     loopback->state->pool = loopback->pool = pool;
-    pool = -1;
     return 0;
 }
 

@@ -117,6 +117,16 @@ static int count_torn_by_holding(uint32_t n_frames)
     return torn;
 }
 
+static _Noreturn void feed_forever(int64_t period)
+{
+    for (int64_t due = now_nsec() + period;; due += period) {
+        struct timespec until = to_timespec(due);
+
+        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
+        feed();
+    }
+}
+
 static int count_torn_by_lagging(int64_t period, int n_frames)
 {
     unsigned seed = 1;
@@ -130,11 +140,8 @@ static int count_torn_by_lagging(int64_t period, int n_frames)
     }
 
     pid_t feeder = fork();
-    for (int64_t due = now_nsec(); feeder == 0; feed()) {
-        struct timespec until = to_timespec(due += period);
-
-        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
-    }
+    if (feeder == 0)
+        feed_forever(period);
     if (feeder < 0)
         err(1, "cannot fork");
 
