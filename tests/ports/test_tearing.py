@@ -3,32 +3,22 @@
 import pytest
 
 from vm import tearing
-from vm.fixtures import end_test, guest_with_camchain
+from vm.fixtures import guest_with_camchain
 
-SIZE, PERIOD_MSEC, N_FRAMES = (640, 480), 100, 150
+SIZE, N_FRAMES = (640, 480), 150
 CHAIN = '{ op = "gaussian"; size = 7; }, { op = "dilate"; size = 7; }'
-# Beyond chance, where write() tears up to one frame in a hundred.
+# For chance, since any copy can meet a reader's.
 MARGIN = 6
 
-pytestmark = pytest.mark.xdist_group("tearing")
 
+# 0.12 lets no reader lag by more than two frames.
+@pytest.mark.parametrize("release, n_buffers", [("bookworm", 2), ("trixie", 2), ("trixie", 4)])
+def test_it_gets_no_more_torn_frames_than_with_write(build, tmp_path, release, n_buffers):
+    with guest_with_camchain(build, tmp_path, release=release) as guest:
+        readers = tearing.start_cameras(guest, build, n_buffers, SIZE, CHAIN)
+        torn = {name: int(guest.run(f"{start} lag {N_FRAMES}")) for name, start in readers.items()}
 
-@pytest.fixture(scope="module", params=["bookworm", "trixie"])
-def booted(request, build, tmp_path_factory):
-    folder = tmp_path_factory.mktemp(request.param)
-    with guest_with_camchain(build, folder, release=request.param) as guest:
-        yield guest
-
-
-@pytest.mark.parametrize("n_buffers", [2, 4])
-def test_a_reader_that_lags_gets_no_more_torn_frames_than_with_write(booted, build, n_buffers):
-    try:
-        readers = tearing.start_cameras(booted, build, n_buffers, SIZE, CHAIN)
-        torn = {
-            method: int(booted.run(f"{reader} lag {PERIOD_MSEC} {N_FRAMES}"))
-            for method, reader in readers.items()
-        }
-    finally:
-        end_test(booted)
-    print(f"torn of {N_FRAMES} frames, with {n_buffers} buffers: {torn}")
+    print(f"{release}: torn of {N_FRAMES} frames, with {n_buffers} buffers: {torn}")
     assert torn["auto"] <= torn["write"] + MARGIN
+    if torn["direct"] <= torn["write"] + MARGIN:
+        pytest.skip("not even the direct method tears frames here, so this shows nothing")

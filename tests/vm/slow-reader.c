@@ -1,10 +1,11 @@
 /* Feeds flat GREY frames, each of another level, into the daemon's FIFO, and counts those that it
  * then reads torn from the loopback device. It streams from before its first frame.
  *
- *   slow-reader DEVICE FIFO hold        keeps each buffer while 0, 1, ... more frames come, in step
- *                                       with the daemon, and prints a count for each number
- *   slow-reader DEVICE FIFO lag MSEC N  with a frame every MSEC, copies N frames, and sleeps for
- *                                       one to three periods after each */
+ *   slow-reader DEVICE FIFO hold   keeps each buffer while 0, 1, ... more frames come, in step with
+ *                                  the daemon, and prints a count for each number
+ *   slow-reader DEVICE FIFO lag N  copies N frames, and sleeps for one to three periods after each;
+ *                                  the period is such that the daemon is busy for about half of it
+ */
 #include <err.h>
 #include <signal.h>
 #include <sys/mman.h>
@@ -127,15 +128,19 @@ static _Noreturn void feed_forever(int64_t period)
     }
 }
 
-static int count_torn_by_lagging(int64_t period, int n_frames)
+static int count_torn_by_lagging(int n_frames)
 {
+    int64_t period = NEVER;
     unsigned seed = 1;
     uint8_t level;
     int torn = 0;
 
-    for (uint32_t i = 0; i < n_buffers; i++) {
+    for (uint32_t i = 0; i < n_buffers + ROUNDS; i++) {
+        int64_t began = now_nsec();
         struct v4l2_buffer buffer = step(&level);
+        int64_t took = now_nsec() - began;
 
+        period = MIN(period, 2 * took);
         call(VIDIOC_QBUF, &buffer);
     }
 
@@ -162,8 +167,8 @@ int main(int argc, char **argv)
 {
     bool holds = argc == 4 && strcmp(argv[3], "hold") == 0;
 
-    if (!holds && (argc != 6 || strcmp(argv[3], "lag") != 0))
-        errx(2, "usage: DEVICE FIFO hold, or DEVICE FIFO lag MSEC N");
+    if (!holds && (argc != 5 || strcmp(argv[3], "lag") != 0))
+        errx(2, "usage: DEVICE FIFO hold, or DEVICE FIFO lag N");
     if ((device = open(argv[1], O_RDWR)) < 0 || (fifo = open(argv[2], O_WRONLY)) < 0)
         err(1, "cannot open the device and the FIFO");
 
@@ -171,7 +176,6 @@ int main(int argc, char **argv)
     for (uint32_t n_frames = 0; holds && n_frames <= n_buffers; n_frames++)
         printf("%d\n", count_torn_by_holding(n_frames));
     if (!holds)
-        printf("%d\n", count_torn_by_lagging(strtol(argv[4], NULL, 10) * NSEC_PER_MSEC,
-                                             (int)strtol(argv[5], NULL, 10)));
+        printf("%d\n", count_torn_by_lagging((int)strtol(argv[4], NULL, 10)));
     return 0;
 }
