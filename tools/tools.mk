@@ -72,8 +72,9 @@ FORMAT_FILES = $(call sources,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o
 PYTHON_FILES = $(sort $(call sources,-name '*.py') $(call scripts,python))
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 CUDA_FILES = $(filter-out cuda/absent.c,$(wildcard cuda/*.c)) tests/cuda/% tests/plugin/source.c \
-	tools/bench/measure-gpu.c tools/bench/selection.c
-TIDY_FILES ?= $(filter-out $(if $(filter no,$(CUDA)),$(CUDA_FILES)),$(call sources,-name '*.c'))
+	$(addprefix tools/bench/,jpeg-task.c measure-gpu.c measure-jpeg.c partition.c selection.c)
+TIDY_FILES ?= $(filter-out $(if $(filter no,$(CUDA)),$(CUDA_FILES)) \
+	$(if $(wildcard $(CUDA_INCLUDE)/nvjpeg.h),,tools/bench/nvjpeg-peer.c),$(call sources,-name '*.c'))
 # With the emulator's stand-ins the device code parses as C++; sweep.cuh includes all of it.
 DEVICE_BUILTINS = $(wildcard tests/cuda/emulator/builtins.hpp)
 CORES = $(shell nproc)

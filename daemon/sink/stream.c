@@ -100,6 +100,7 @@ static void *make_parts(void *argument)
 {
     Stream *stream = argument;
 
+    pthread_setname_np(pthread_self(), "encoder");
     log_set_camera(stream->camera);
     for (Frame *frame; (frame = frame_queue_wait(&stream->frames)); frame_unref(frame)) {
         Error error, failure = {0};

@@ -255,6 +255,7 @@ static void *run_decoder(void *argument)
 {
     MjpegSource *self = argument;
 
+    pthread_setname_np(pthread_self(), "decoder");
     for (int r = 0; r >= 0;) {
         struct pollfd fds[] = {{self->stop_fd, POLLIN, 0}, source_pollfd(self->inner)};
         Frame *frame = NULL;

@@ -1,5 +1,6 @@
 """The benchmark of the whole daemon, on small frames. Nothing here looks at a speed."""
 
+import dataclasses
 import pathlib
 import shutil
 import subprocess
@@ -11,12 +12,16 @@ import pytest
 from tree import ROOT
 
 pytest.importorskip("numpy", minversion="1.21")
-sys.path += [str(ROOT / "tools/bench/daemon"), str(ROOT / "tests/fake-device")]
+sys.path += [
+    str(ROOT / each) for each in ("tools/bench/daemon", "tools/bench", "tests/fake-device")
+]
 
 import costs  # noqa: E402
 import clip  # noqa: E402
 import peers  # noqa: E402
 import rig  # noqa: E402
+import serving  # noqa: E402
+from figure import Figure  # noqa: E402
 
 MOMENT = 0.1
 
@@ -74,3 +79,50 @@ def test_frames_are_timed_and_lost_ones_counted(small):
     assert costs.count_dropped(times) >= 5
     assert (times["captured"] < times["offered"]).all()
     assert (times["offered"] < times["written"]).all()
+
+
+@pytest.fixture
+def two_mjpeg(small):
+    """Its clip has three frames."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(rig, "CLIP_BYTES", 3 * 2 * small.width * small.height)
+        yield dataclasses.replace(small, format="MJPG", n_cameras=2)
+
+
+def test_viewers_count_lost_frames_and_threads_have_their_share(two_mjpeg, monkeypatch):
+    def lose_frames(running, seconds):
+        running.cameras[1].state.flagged_frames = 4
+        running.wait(lambda: running.cameras[1].state.flagged_frames == 0, "flagged frames")
+        # Until more have come than can have been on their way.
+        seen = viewers[1].sequences
+        goal = running.cameras[1].state.captured
+        running.wait(lambda: seen[-1] >= goal, "a later frame")
+
+    viewers = [serving.Viewer(), serving.Viewer()]
+    monkeypatch.setattr(serving, "Viewer", iter(viewers).__next__)
+    monkeypatch.setattr(rig.Rig, "watch", lose_frames)
+    with rig.make_rig(two_mjpeg) as running:
+        service = serving.serve(running, "cpu", MOMENT)
+
+    assert service.dropped >= 4 and service.delivered >= 2 * rig.MIN_FRAMES
+    if pathlib.Path("/proc/self/schedstat").exists():
+        assert all(service.by_thread[name] > 0 for name in ("decoder", "camera", "encoder", "main"))
+        assert "sensor" not in service.by_thread
+
+
+def test_a_viewer_of_another_chain_fails(two_mjpeg, monkeypatch):
+    monkeypatch.setattr(serving, "track_chain", lambda: '{ op = "invert"; }')
+    with rig.make_rig(two_mjpeg) as running, pytest.raises(rig.Failure, match="picture is wrong"):
+        serving.serve(running, "cpu", MOMENT)
+
+
+@pytest.mark.parametrize(
+    "bounds, verdicts",
+    [
+        (dict(most=4, goal=2), ["goal met", "met", "MISSED"]),
+        (dict(least=2, goal=4), ["MISSED", "met", "goal met"]),
+        (dict(goal=2), ["goal met", "", ""]),
+    ],
+)
+def test_a_figure_is_held_to_its_target_and_its_goal(bounds, verdicts):
+    assert [Figure("", value=value, **bounds).cells()[-1] for value in (1, 3, 5)] == verdicts

@@ -139,6 +139,7 @@ static void *run_sensor(void *argument)
     int64_t due = now_nsec();
     uint32_t sequence = 0;
 
+    pthread_setname_np(pthread_self(), "sensor");
     pthread_mutex_lock(&camera->lock);
     while (camera->streaming && !is_unplugged(&camera->handle)) {
         struct timespec deadline = {due / NSEC_PER_SEC, due % NSEC_PER_SEC};

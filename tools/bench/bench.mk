@@ -1,18 +1,25 @@
 # `make bench`: the CUDA back end beside NPP, or without a GPU the CPU back end beside OpenCV.
 # BENCH_BACKEND=cpu or cuda decides instead, and BENCH_THREADS=N sets the threads on the CPU.
-# BENCH_ONLY names what to measure: chains or steps, by name or as the words `chains` and `steps`.
+# BENCH_ONLY names what to measure: chains or steps by name, or `chains`, `steps` and `jpeg`.
 # Without it, the CPU's chains and the whole daemon follow; `make bench-daemon` is the last alone.
+# Chains and JPEG run on the whole GPU and on 8 multiprocessors, or on BENCH_MULTIPROCESSORS.
 
 PYTHON ?= /usr/bin/python3
 NVCC ?= $(firstword $(wildcard $(CUDA_HOME)/bin/nvcc) nvcc)
 NVCCFLAGS ?= -O2
 # Where include/npp.h is, if not beside nvcc.
 NPP_HOME ?= $(CUDA_HOME)
+# The same for include/nvjpeg.h. Without it, camchain's JPEG is timed alone.
+NVJPEG_HOME ?= $(NPP_HOME)
+HAS_NVJPEG = $(wildcard $(NVJPEG_HOME)/include/nvjpeg.h $(CUDA_INCLUDE)/nvjpeg.h)
 
 BENCH := $(BUILD)/tools/bench
 BENCH_COMMON := $(BENCH)/workload.o $(BENCH)/masks.o $(BENCH)/stopwatch.o
 BENCH_DEVICE := $(patsubst tools/bench/%.cu,$(BENCH)/%.o,$(wildcard tools/bench/*.cu))
-BENCH_LIBRARY_PATH = $(wildcard $(foreach home,$(sort $(NPP_HOME) $(CUDA_HOME)),$(home)/lib64 $(home)/lib))
+BENCH_JPEG := $(addprefix $(BENCH)/,measure-jpeg.o jpeg-task.o partition.o) $(BENCH_COMMON)
+BENCH_HOMES = $(sort $(NPP_HOME) $(NVJPEG_HOME) $(CUDA_HOME))
+BENCH_LDFLAGS = $(foreach path,$(wildcard $(BENCH_HOMES:%=%/lib64) $(BENCH_HOMES:%=%/lib)),\
+	-L$(path) -Xlinker -rpath=$(path))
 BENCH_LIBRARIES := nppial nppicc nppidei nppif nppig nppim nppist nppitc nppc cudart stdc++
 
 .PHONY: bench bench-counters bench-cpu bench-cuda bench-daemon bench-viewers
@@ -32,8 +39,9 @@ bench: $(BENCH)/has-gpu
 bench-cpu: $(BENCH)/measure-cpu
 	@$(PYTHON) tools/bench/bench.py cpu $< $(BENCH_ONLY) $(BENCH_THREADS:%=--threads %)
 
-bench-cuda: $(BENCH)/measure-gpu
-	@$(PYTHON) tools/bench/bench.py cuda $< $(BENCH_ONLY)
+bench-cuda: $(BENCH)/measure-gpu $(BENCH)/measure-jpeg
+	@$(PYTHON) tools/bench/bench.py cuda $< $(BENCH_ONLY) \
+		$(BENCH_MULTIPROCESSORS:%=--multiprocessors %)
 
 # Apart, since reading the GPU's counters usually takes root.
 bench-counters: $(BENCH)/measure-gpu
@@ -41,8 +49,8 @@ bench-counters: $(BENCH)/measure-gpu
 
 # BENCH_FLAGS=--help lists the parts and settings.
 bench-daemon: $(BUILD)/camchain $(BUILD)/tests/fake-device.so $(BENCH)/shim.so $(BENCH)/has-gpu
-	@PYTHONPATH=tests/fake-device $(PYTHON) tools/bench/daemon/report.py $(CHOSEN_BACKEND) \
-		$(BUILD) $(BENCH_FLAGS)
+	@PYTHONPATH=tests/fake-device:tools/bench $(PYTHON) tools/bench/daemon/report.py \
+		$(CHOSEN_BACKEND) $(BUILD) $(BENCH_FLAGS)
 
 # Many viewers of one stream, some of them stalled. BENCH_FLAGS=--help lists the settings.
 bench-viewers: $(BUILD)/camchain
@@ -61,11 +69,20 @@ $(BENCH)/shim.so: $(wildcard tools/bench/daemon/shim*.[ch]) tests/fake-device/in
 $(BENCH)/measure-cpu: $(BENCH)/measure-cpu.o $(BENCH_COMMON) $(BUILD)/libcamchain.a
 	$(LINK)
 
-$(BENCH)/measure-gpu.o $(BENCH)/selection.o: ALL_CPPFLAGS += $(CUDA_CPPFLAGS)
-$(BENCH)/measure-gpu: $(BENCH)/measure-gpu.o $(BENCH)/selection.o $(BENCH_COMMON) \
+$(BENCH)/%.o: ALL_CPPFLAGS += $(CUDA_CPPFLAGS)
+$(BENCH)/measure-gpu: $(addprefix $(BENCH)/,measure-gpu.o selection.o partition.o) $(BENCH_COMMON) \
 		$(BENCH_DEVICE) $(BUILD)/libcamchain.a
-	$(LINK) $(foreach path,$(BENCH_LIBRARY_PATH),-L$(path) -Xlinker -rpath=$(path)) \
-		$(BENCH_LIBRARIES:%=-l%)
+	$(LINK) $(BENCH_LDFLAGS) $(BENCH_LIBRARIES:%=-l%)
+
+$(BENCH)/nvjpeg-peer.o: ALL_CPPFLAGS += -idirafter $(NVJPEG_HOME)/include
+$(BENCH)/measure-jpeg: $(BENCH_JPEG) $(BENCH)/nvjpeg-$(if $(HAS_NVJPEG),peer,absent).o \
+		$(BUILD)/libcamchain.a
+	$(LINK) $(if $(HAS_NVJPEG),$(BENCH_LDFLAGS) -lnvjpeg)
+
+# For the tests, whose emulated GPU cannot run nvJPEG.
+$(BENCH)/measure-jpeg-alone: $(BENCH_JPEG) $(BENCH)/nvjpeg-absent.o $(BUILD)/libcamchain.a
+	@echo "LD $@"
+	@$(LINK)
 
 BENCH_DIALECT := c++14
 $(BENCH)/thrust-select.o: BENCH_DIALECT := c++17

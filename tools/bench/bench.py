@@ -1,4 +1,4 @@
-"""Runs the benchmark chains and single steps beside their baselines, and prints the tables."""
+"""Runs chains, single steps and JPEG beside their baselines, and prints the tables."""
 
 import argparse
 import os
@@ -6,9 +6,11 @@ import pathlib
 import sys
 import tempfile
 
-from jobs import Job, Results, add_opencv_blobs, all_jobs, measure_cpu, measure_gpu
-from tables import Column, cell, print_table, problem
-from targets import CPU_TARGETS, GPU_TARGETS, print_targets
+from jobs import FEW_MULTIPROCESSORS, WHOLE_GPU, Job, Results
+from jobs import add_opencv_blobs, all_jobs, measure_cpu, measure_gpu, spread
+from jpeg_jobs import measure_jpeg, report_jpeg
+from tables import Column, print_figures, problem
+from targets import CPU_TARGETS, GPU_TARGETS, NPP, OPENCV, print_targets
 
 MAX_DEFAULT_THREADS = 8
 
@@ -53,16 +55,6 @@ GPU_BLOBS_COLUMNS: dict[str, Column] = {
 }
 
 
-def print_figures(title: str, columns: dict[str, Column], results: Results, kind: str) -> None:
-    rows = [
-        [str(job), *(cell(figures, column) for column in columns.values())]
-        for job, figures in results.items()
-        if job.kind == kind
-    ]
-    if rows:
-        print_table([[title, *columns], *rows])
-
-
 def print_heading(baseline: str, results: Results) -> None:
     compared = {job: figures for job, figures in results.items() if "calls" in figures}
     if compared:
@@ -81,15 +73,40 @@ def print_selections(results: Results) -> None:
             print(f"  {job}: Thrust {figures['version']} is fastest with {figures['thrust calls']}")
 
 
-def report_gpu(results: Results) -> None:
+def report_kernels(results: Results) -> None:
+    whole = {job: figures for job, figures in results.items() if job.multiprocessors == WHOLE_GPU}
     print_heading("NPP", results)
     print("A * marks a time taken on the stream, for work that no graph can hold.")
     print_figures("kernels only", KERNEL_COLUMNS, results, "chains")
-    print_figures("host to host", HOST_COLUMNS, results, "chains")
+    print_figures("host to host", HOST_COLUMNS, whole, "chains")
     print_figures("steps at 4K, kernels only", STEP_COLUMNS, results, "steps")
     print_selections(results)
     print_figures("blobs, on masks", GPU_BLOBS_COLUMNS, results, "blobs")
-    print_targets(results, GPU_TARGETS, each_step=True)
+
+
+def report_gpu(results: Results) -> None:
+    if any(job.kind != "jpeg" for job in results):
+        report_kernels(results)
+    report_jpeg(results)
+    if any(job.multiprocessors for job in results):
+        print('\nA line that ends in "on N" ran on N multiprocessors, in a green context.')
+    for reason in sorted({each["skipped"] for each in results.values() if "skipped" in each}):
+        print(f"Skipped: {reason}")
+    print_targets(results, GPU_TARGETS, NPP)
+
+
+def measure_on_gpu(program: pathlib.Path, jobs: list[Job]) -> Results:
+    results = {
+        **measure_gpu(program, [job for job in jobs if job.kind != "jpeg"]),
+        **measure_jpeg(program.with_name("measure-jpeg"), [j for j in jobs if j.kind == "jpeg"]),
+    }
+    return {job: results[job] for job in jobs}
+
+
+def parse_count(text: str) -> int:
+    if text != "all" and not (text.isdecimal() and int(text) > 0):
+        raise argparse.ArgumentTypeError("takes a number above 0, or `all`")
+    return WHOLE_GPU if text == "all" else int(text)
 
 
 def report_cpu(results: Results, threads: int) -> None:
@@ -97,7 +114,7 @@ def report_cpu(results: Results, threads: int) -> None:
     print_figures(f"threads: {threads}", CPU_COLUMNS, results, "chains")
     print_figures(f"steps at 4K, threads: {threads}", CPU_COLUMNS, results, "steps")
     print_figures("blobs, on masks", {"blobs": "blobs", **CPU_COLUMNS}, results, "blobs")
-    print_targets(results, CPU_TARGETS, each_step=False)
+    print_targets(results, CPU_TARGETS, OPENCV)
 
 
 def choose(jobs: list[Job], names: list[str]) -> list[Job]:
@@ -115,8 +132,16 @@ def choose(jobs: list[Job], names: list[str]) -> list[Job]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("backend", choices=["cuda", "cpu"])
-    parser.add_argument("program", type=pathlib.Path, help="measure-gpu or measure-cpu")
-    parser.add_argument("only", nargs="*", help="chains and steps by name, or `chains` or `steps`")
+    parser.add_argument(
+        "program", type=pathlib.Path, help="measure-cpu, or measure-gpu with measure-jpeg beside it"
+    )
+    parser.add_argument("only", nargs="*", help="names, or `chains`, `steps` or `jpeg`")
+    parser.add_argument(
+        "--multiprocessors",
+        type=parse_count,
+        action="append",
+        help=f"a number or `all`; may be repeated; default: all and {FEW_MULTIPROCESSORS}",
+    )
     threads = min(len(os.sched_getaffinity(0)), MAX_DEFAULT_THREADS)
     parser.add_argument("--threads", type=int, default=threads, help="for the CPU and OpenCV")
     options = parser.parse_args()
@@ -127,7 +152,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         jobs = choose(all_jobs(pathlib.Path(folder), options.backend == "cuda"), options.only)
         if options.backend == "cuda":
-            results = measure_gpu(program, jobs)
+            jobs = spread(jobs, options.multiprocessors or [WHOLE_GPU, FEW_MULTIPROCESSORS])
+            if not jobs:
+                parser.error("only chains and JPEG run on part of the GPU")
+            results = measure_on_gpu(program, jobs)
             add_opencv_blobs(results, options.threads)
             report_gpu(results)
         else:

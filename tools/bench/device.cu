@@ -14,10 +14,12 @@ namespace
 
 constexpr size_t L2_MULTIPLE = 4;
 constexpr int MAX_SETS = 64;
-/* Spreads the cost of launching a graph. */
+/* Spreads the cost of launching a graph. On a few multiprocessors one frame a set does that. */
 constexpr int MIN_FRAMES_IN_GRAPH = 32;
 constexpr int SAMPLING_MSEC = 80;
 constexpr int COPY_THREADS = 256;
+
+int confined_to; /* multiprocessors, or 0 */
 
 struct Replay {
     cudaGraphExec_t graph;
@@ -133,17 +135,32 @@ cudaStream_t bench_stream()
     return stream;
 }
 
+void device_confine(int n_multiprocessors)
+{
+    confined_to = n_multiprocessors;
+}
+
+int bench_multiprocessors()
+{
+    int all;
+
+    CHECK(cudaDeviceGetAttribute(&all, cudaDevAttrMultiProcessorCount, 0));
+    return confined_to ? confined_to : all;
+}
+
 int device_sets_needed(size_t bytes)
 {
     int l2_bytes;
 
-    CHECK(cudaSetDevice(0));
     CHECK(cudaDeviceGetAttribute(&l2_bytes, cudaDevAttrL2CacheSize, 0));
     return std::min(int(L2_MULTIPLE * l2_bytes / bytes) + 2, MAX_SETS);
 }
 
 void device_profile(Enqueue *enqueue, void *context)
 {
+    if (confined_to)
+        return;
+
     CHECK(cudaProfilerStart());
     bool works = enqueue(context, 0, bench_stream());
     CHECK(cudaDeviceSynchronize());
@@ -154,7 +171,7 @@ void device_profile(Enqueue *enqueue, void *context)
 
 DeviceTime device_time(Enqueue *enqueue, void *context, int n_sets, bool on_stream)
 {
-    int n_frames = (MIN_FRAMES_IN_GRAPH + n_sets - 1) / n_sets * n_sets;
+    int n_frames = confined_to ? n_sets : (MIN_FRAMES_IN_GRAPH + n_sets - 1) / n_sets * n_sets;
     Replay replay;
 
     /* Uploads must be complete, and what happens on first use must happen outside the capture. */

@@ -1,5 +1,5 @@
 /* The part of the benchmark that nvcc compiles, as C sees it. Times are in microseconds a frame.
- * All of it works in the primary context of device 0, as the CUDA back end does. */
+ * All of it works in the context that the CUDA back end has made current. */
 #pragma once
 
 #include <stdbool.h>
@@ -15,6 +15,9 @@ struct CUstream_st;
 /* Enqueues one frame's work on the buffers of `set`. Returns false where it cannot. */
 typedef bool Enqueue(void *context, int set, struct CUstream_st *stream);
 
+/* Says that the context has only so many of the GPU's multiprocessors. */
+void device_confine(int n_multiprocessors);
+
 /* How many sets of buffers, of this many bytes each, it takes to outgrow the L2 cache. */
 int device_sets_needed(size_t bytes);
 
@@ -28,7 +31,7 @@ typedef struct DeviceTime {
  * clock. */
 DeviceTime device_time(Enqueue *enqueue, void *context, int n_sets, bool on_stream);
 
-/* Runs one frame where a profiler, if there is one, is told to look. */
+/* Runs one frame where a profiler, if there is one, is told to look; on the whole GPU only. */
 void device_profile(Enqueue *enqueue, void *context);
 
 /* The fastest plain copy whose reads and writes add up to `bytes`. */

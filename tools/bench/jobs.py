@@ -1,12 +1,13 @@
 """Runs the measuring programs. A job that fails costs only its own line."""
 
 import concurrent.futures
+import functools
 import itertools
 import os
 import pathlib
 import subprocess
 import tempfile
-from typing import NamedTuple, Optional
+from typing import Callable, NamedTuple, Optional
 
 import blobs
 import steps
@@ -21,21 +22,30 @@ CHAINS: dict[str, list[str]] = {
     # The kernels were not tuned on these, nor on their size.
     **dict.fromkeys(["specks", "soften", "outline"], [ODD_SIZE]),
 }
+# The sampling of each job's clip.
+JPEG_CLIPS = {"encode": "4:2:0", "decode-422": "4:2:2", "decode-420": "4:2:0"}
+WHOLE_GPU = 0
+FEW_MULTIPROCESSORS = 8  # as an Orin Nano has
 MAX_COMPILERS = 8
 
-# What a measuring program printed. "failure" says why it did not finish.
+# What a measuring program printed. "failure" says why it did not finish, and "skipped" why
+# this machine cannot do it.
 Figures = dict[str, str]
+# Starts the names of those from a second run, in which both sides spin as they wait.
+SPINNING = "spinning "
 
 
 class Job(NamedTuple):
-    kind: str  # "chains", "steps", "select" or "blobs"
+    kind: str  # "chains", "steps", "select", "blobs" or "jpeg"
     size: str
     source: str  # a step's input format
     name: str
-    config: pathlib.Path
+    config: pathlib.Path  # or the clip, for JPEG
+    multiprocessors: int = WHOLE_GPU
 
     def __str__(self) -> str:
-        return f"{self.name} {self.source or self.size}"
+        part = f" on {self.multiprocessors}" if self.multiprocessors else ""
+        return f"{self.name} {self.source or self.size}{part}"
 
 
 Results = dict[Job, Figures]
@@ -62,7 +72,23 @@ def all_jobs(folder: pathlib.Path, on_gpu: bool) -> list[Job]:
         config = folder / f"{name}.conf"
         config.write_text(steps.config_text(name, blobs.SETTINGS, "GREY", "GREY"))
         jobs += [Job("blobs", size, "", name, config) for size in USUAL_SIZES]
+    for name, size in itertools.product(JPEG_CLIPS if on_gpu else (), USUAL_SIZES):
+        jobs.append(Job("jpeg", size, "", name, folder / f"{name}-{size}.mjpg"))
     return jobs
+
+
+def spread(jobs: list[Job], counts: list[int]) -> list[Job]:
+    """The jobs on each number of multiprocessors. Only chains and JPEG run on part of the GPU."""
+    return [
+        job._replace(multiprocessors=count)
+        for count in counts
+        for job in jobs
+        if count == WHOLE_GPU or job.kind in ("chains", "jpeg")
+    ]
+
+
+def partition_option(job: Job) -> list[str]:
+    return ["-m", str(job.multiprocessors)] if job.multiprocessors else []
 
 
 def run(command: list[str], jobs: list[Job], cwd: Optional[str] = None) -> Results:
@@ -83,18 +109,28 @@ def run(command: list[str], jobs: list[Job], cwd: Optional[str] = None) -> Resul
     return results
 
 
-def run_on_gpu(program: pathlib.Path, mode: str, jobs: list[Job]) -> Results:
-    """The jobs have one size. They share a process, and those after a failure get a new one."""
+def run_all(command: Callable[[list[Job]], list[str]], jobs: list[Job]) -> Results:
+    """The jobs share a process, and those after a failure get a new one."""
     results: Results = {}
     while left := jobs[len(results) :]:
-        configs = [str(job.config) for job in left]
-        results.update(run([str(program), mode, SIZES[left[0].size], *configs], left))
+        results.update(run(command(left), left))
     return results
+
+
+def gpu_command(program: pathlib.Path, mode: str, jobs: list[Job]) -> list[str]:
+    configs = [str(job.config) for job in jobs]
+    return [str(program), *partition_option(jobs[0]), mode, SIZES[jobs[0].size], *configs]
+
+
+def run_on_gpu(program: pathlib.Path, mode: str, jobs: list[Job]) -> Results:
+    """The jobs have one size, and one number of multiprocessors."""
+    return run_all(functools.partial(gpu_command, program, mode), jobs)
 
 
 def fill_kernel_cache(program: pathlib.Path, jobs: list[Job]) -> None:
     """One size serves all. What fails here fails again when it is measured."""
-    distinct = [*{job.config: job._replace(size="4K") for job in jobs}.values()]
+    alike = (job._replace(size="4K", multiprocessors=WHOLE_GPU) for job in jobs)
+    distinct = [*{job.config: job for job in alike}.values()]
     count = min(len(os.sched_getaffinity(0)), MAX_COMPILERS, len(distinct) // 2)
     if count > 1:
         with concurrent.futures.ThreadPoolExecutor(count) as pool:
@@ -107,9 +143,10 @@ def measure_gpu(program: pathlib.Path, jobs: list[Job]) -> Results:
     fill_kernel_cache(program, jobs)
     results: Results = {}
     # In this order, neighbours share their input frames.
-    for (kind, _), group in itertools.groupby(sorted(jobs), lambda job: (job.kind, job.size)):
-        results.update(run_on_gpu(program, kind, list(group)))
-    return {job: results[job] for job in jobs}
+    ordered = sorted(jobs, key=lambda job: (job.multiprocessors, job))
+    for key, group in itertools.groupby(ordered, lambda j: (j.kind, j.size, j.multiprocessors)):
+        results.update(run_on_gpu(program, key[0], list(group)))
+    return results
 
 
 def measure_cpu(program: pathlib.Path, job: Job, threads: int) -> Figures:

@@ -1,8 +1,8 @@
-/* measure-gpu chains|steps|select|blobs|compile WxH CONFIG...
+/* measure-gpu [-m MULTIPROCESSORS] chains|steps|select|blobs|compile WxH CONFIG...
  *
  * Times the CUDA back end beside NPP on each config, and closes each one's figures with an empty
- * line. `chains` adds a plain copy and the times from host to host. `compile` only fills the kernel
- * cache, so that several processes can share that work. */
+ * line. `chains` adds a plain copy and, on the whole GPU, the times from host to host. `compile`
+ * only fills the kernel cache, so that several processes can share that work. */
 #include <err.h>
 #include <string.h>
 #include <sysexits.h>
@@ -10,6 +10,7 @@
 #include "cuda/backend.h"
 #include "cuda/pipeline.h"
 #include "device.h"
+#include "partition.h"
 #include "selection.h"
 
 /* Otsu's level is found on the host, between two kernels, and no graph can hold that. */
@@ -58,7 +59,7 @@ static NppShape shape_of(const ImageBuffer *frame)
     return (NppShape){spec->width, spec->height, spec->format->components[0].step};
 }
 
-static void report_npp(const Workload *workload, int n_sets)
+static void report_npp(const Workload *workload, int n_sets, bool host_to_host)
 {
     workload_run_check(workload);
 
@@ -68,7 +69,7 @@ static void report_npp(const Workload *workload, int n_sets)
         .output = shape_of(&workload->output),
         .n_sets = n_sets,
         .on_stream = visits_host(workload),
-        .host_to_host = workload->kind == WORKLOAD_CHAIN,
+        .host_to_host = host_to_host,
         .min_agreement = workload_min_agreement(workload),
         .noise = workload->noise.image.planes[0].data,
         .blocks = workload->blocks.image.planes[0].data,
@@ -79,22 +80,23 @@ static void report_npp(const Workload *workload, int n_sets)
 
     printf("npp\t%f\nnpp on stream\t%d\n", npp.kernels.usec, npp.kernels.on_stream);
     printf("agreement\t%f\nversion\t%s\ncalls\t%s\n", npp.agreement, npp.version, npp.calls);
-    if (workload->kind == WORKLOAD_CHAIN)
+    if (host_to_host)
         printf("pageable\t%f\npinned\t%f\n", npp.pageable, npp.pinned);
 }
 
-static void report(Workload *workload)
+static void report(Workload *workload, bool confined)
 {
+    bool host_to_host = workload->kind == WORKLOAD_CHAIN && !confined;
     size_t bytes = workload->noise.size + workload->output.size;
     int n_sets = device_sets_needed(bytes);
 
     workload_describe(workload);
     report_kernels(workload, n_sets);
-    if (workload->kind == WORKLOAD_CHAIN) {
+    if (workload->kind == WORKLOAD_CHAIN)
         printf("floor\t%f\n", device_time_copy(bytes, n_sets));
+    if (host_to_host)
         printf("host\t%f\n", workload_time(workload));
-    }
-    report_npp(workload, n_sets);
+    report_npp(workload, n_sets, host_to_host);
 }
 
 static void report_blobs(Workload *workload, const char *config)
@@ -116,16 +118,26 @@ static void report_blobs(Workload *workload, const char *config)
 int main(int argc, char **argv)
 {
     _cleanup_(workload_done) Workload workload = {0};
+    int n_multiprocessors = partition_take_option(&argc, &argv);
     Error error;
 
     if (argc < 4)
-        errx(EX_USAGE, "takes chains|steps|select|blobs|compile WxH CONFIG...");
+        errx(EX_USAGE,
+             "takes [-m MULTIPROCESSORS] chains|steps|select|blobs|compile WxH CONFIG...");
 
     bool only_compiles = strcmp(argv[1], "compile") == 0;
     if (!only_compiles)
         workload.kind = workload_kind_from_name(argv[1]);
     setvbuf(stdout, NULL, _IOLBF, 0);
+    if (n_multiprocessors && !partition_enter(n_multiprocessors, argc - 3))
+        return EXIT_SUCCESS;
+
     must(cuda_backend_new(&workload.backend, &error), &error);
+    if (n_multiprocessors) {
+        device_confine(n_multiprocessors);
+        device_time(partition_probe, NULL, 1, false);
+        partition_check_probes();
+    }
 
     for (int i = 3; i < argc; i++) {
         workload_load(&workload, argv[i], argv[2]);
@@ -136,7 +148,7 @@ int main(int argc, char **argv)
             if (workload.kind == WORKLOAD_SELECT)
                 report_selection(&workload);
             else
-                report(&workload);
+                report(&workload, n_multiprocessors > 0);
         }
         putchar('\n');
     }

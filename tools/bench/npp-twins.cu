@@ -46,7 +46,7 @@ Workspace::Workspace(const NppTask &task)
 
     CHECK(cudaGetDeviceProperties(&device, 0));
     context.hStream = bench_stream();
-    context.nMultiProcessorCount = device.multiProcessorCount;
+    context.nMultiProcessorCount = bench_multiprocessors();
     context.nMaxThreadsPerMultiProcessor = device.maxThreadsPerMultiProcessor;
     context.nMaxThreadsPerBlock = device.maxThreadsPerBlock;
     context.nSharedMemPerBlock = device.sharedMemPerBlock;

@@ -34,3 +34,6 @@ inline Memory pinned_memory(size_t size)
 
 /* The stream that all work is timed on. */
 cudaStream_t bench_stream();
+
+/* Those that it runs on. */
+int bench_multiprocessors();

@@ -33,22 +33,30 @@ SLOW_CHAIN = ", ".join(
 NO_GPU = "needs the CUDA back end"
 
 
-def start_track(rig: Rig, **variables: str) -> None:
+def track_chain() -> str:
     [chain] = re.findall(r"chain = \((.*?)\);", TRACK_CONFIG.read_text(), re.DOTALL)
+    return str(chain)
+
+
+def start_track(rig: Rig, **variables: str) -> None:
     rig.note_times()
-    rig.start(rig.camchain_command(chain), **variables)
+    rig.start(rig.camchain_command(track_chain()), **variables)
+
+
+def process_track(setup: Setup, output: str) -> npt.NDArray[np.uint8]:
+    """What `process` makes of the camera's frames on the CPU, as a row for each."""
+    command = (
+        f"{setup.build}/camchain process -c {TRACK_CONFIG} --backend cpu --format {setup.format} "
+        f"--size {setup.width}x{setup.height} --output-format {output} - -"
+    )
+    clip = b"".join(setup.payloads)
+    results = subprocess.run(command.split(), input=clip, capture_output=True, check=True).stdout
+    return np.frombuffer(results, np.uint8).reshape(len(setup.frames), -1)
 
 
 def check_track(rig: Rig) -> None:
-    """Every loopback device must get what `process` makes of one of the frames on the CPU."""
-    setup = rig.setup
-    command = (
-        f"{setup.build}/camchain process -c {TRACK_CONFIG} --backend cpu --format YUYV "
-        f"--size {setup.width}x{setup.height} --output-format YUYV {rig.cameras[0].beside(0)} -"
-    )
-    results = subprocess.run(command.split(), capture_output=True, check=True).stdout
-    frames = np.frombuffer(results, np.uint8).reshape(len(setup.frames), -1)
-    expected = {frame.tobytes() for frame in frames}
+    """Every loopback device must get one of the frames that the CPU makes."""
+    expected = {frame.tobytes() for frame in process_track(rig.setup, "YUYV")}
     for loopback in rig.loopbacks:
         if loopback.read()[0].data not in expected:
             raise Failure(f"{loopback.path.name} gets a wrong picture")

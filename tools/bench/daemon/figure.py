@@ -9,11 +9,24 @@ class Figure(NamedTuple):
     most: Optional[float] = None  # the target, if there is one
     value: float = 0
     skipped: str = ""  # why there is no value
+    least: Optional[float] = None  # in place of `most`
+    goal: Optional[float] = None  # beyond the target
+
+    def reaches(self, bound: float) -> bool:
+        return self.value <= bound if self.least is None else self.value >= bound
+
+    def describe(self, bound: Optional[float]) -> str:
+        side = "at most" if self.least is None else "at least"
+        return "" if bound is None else f"{side} {bound:g}{self.unit}"
 
     def cells(self) -> list[str]:
-        target = "" if self.most is None else f"{self.most:g}{self.unit}"
+        target = self.most if self.least is None else self.least
+        start = [self.name, self.describe(target), self.describe(self.goal)]
         if self.skipped:
-            return [self.name, target, "-", f"skipped: {self.skipped}"]
-        verdict = "" if self.most is None else "met" if self.value <= self.most else "MISSED"
-        digits = 2 if self.value < 10 and self.value != int(self.value) else 0
-        return [self.name, target, f"{self.value:.{digits}f}{self.unit}", verdict]
+            return [*start, "-", f"skipped: {self.skipped}"]
+
+        verdict = "" if target is None else "met" if self.reaches(target) else "MISSED"
+        if self.goal is not None and self.reaches(self.goal):
+            verdict = "goal met"
+        digits = 2 if self.value < 100 and self.value != int(self.value) else 0
+        return [*start, f"{self.value:.{digits}f}{self.unit}", verdict]

@@ -86,12 +86,16 @@ def check_jpegs(jpegs: list[bytes], shown: list[clip.Picture]) -> str:
     return f"{check_pictures(pictures, shown, MIN_JPEG_PSNR)}, {len(jpegs[0]) / 1000:.0f} kB"
 
 
+def start_camchain_server(rig: Rig, chain: str, top: str = "") -> int:
+    """Returns its port."""
+    rig.start(rig.camchain_command(chain, top + 'http = { listen = "127.0.0.1:0"; };'))
+    return int(rig.wait(lambda: SERVING.findall(rig.log.read_text()), "server")[0])
+
+
 def start_server(rig: Rig, way: Way) -> tuple[int, str]:
     """Returns the stream's port and path."""
     if way.program == "camchain":
-        rig.start(rig.camchain_command("", 'http = { listen = "127.0.0.1:0"; };'))
-        ports = rig.wait(lambda: SERVING.findall(rig.log.read_text()), "server")
-        return int(ports[0]), "/cameras/camera0/stream.mjpg"
+        return start_camchain_server(rig, ""), "/cameras/camera0/stream.mjpg"
 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
@@ -100,17 +104,23 @@ def start_server(rig: Rig, way: Way) -> tuple[int, str]:
     return port, "/stream"
 
 
-def read_jpegs(port: int, path: str) -> Iterator[bytes]:
+class Part(NamedTuple):
+    headers: dict[str, str]  # by their names in lower case
+    jpeg: bytes
+
+
+def read_parts(port: int, path: str) -> Iterator[Part]:
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=DEADLINE)
     connection.request("GET", path)
     with connection.getresponse() as response:
-        length = 0
-        while line := response.readline():
-            if line.lower().startswith(b"content-length:"):
-                length = int(line.partition(b":")[2])
-            elif length and not line.strip():
-                yield response.read(length)
-                length = 0
+        headers = {}
+        while line := response.readline().decode(errors="replace"):
+            name, _, value = line.strip().partition(":")
+            if name:
+                headers[name.lower()] = value
+            elif "content-length" in headers:
+                yield Part(headers, response.read(int(headers["content-length"])))
+                headers = {}
     raise Failure("its stream ended")
 
 
@@ -123,7 +133,7 @@ class Trial(NamedTuple):
 def serve_mjpeg(rig: Rig, way: Way, seconds: float) -> Trial:
     port, path = start_server(rig, way)
     rig.wait(lambda: rig.usage().captured >= WARM_UP_FRAMES, "capture")
-    stream = read_jpegs(port, path)
+    stream = (part.jpeg for part in read_parts(port, path))
     jpegs = [next(stream) for _ in range(WARM_UP_FRAMES)][-1:]
 
     before = rig.usage()

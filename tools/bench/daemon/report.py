@@ -9,12 +9,16 @@ from typing import Callable, Iterator
 import costs
 import clip
 import peers
+import serving
 from figure import Figure
 from rig import Failure, Setup
 
 PARTS: dict[str, Callable[[Setup, float], Iterator[Figure]]] = {
     "mjpeg": peers.compare_mjpeg,
     "grey": peers.compare_grey,
+    "viewer": serving.compare_jpeg,
+    "viewers": serving.measure_many_1080p,
+    "viewers-4K": serving.measure_many_4k,
     "start": costs.measure_start,
     "latency": costs.measure_latency,
     "memory": costs.measure_memory,
@@ -25,7 +29,7 @@ PARTS: dict[str, Callable[[Setup, float], Iterator[Figure]]] = {
 
 
 def print_figures(backend: str, figures: list[Figure]) -> None:
-    rows = [[f"the daemon, {backend} back end", "at most", "measured", "verdict"]]
+    rows = [[f"the daemon, {backend} back end", "target", "goal", "measured", "verdict"]]
     rows += [figure.cells() for figure in figures]
     widths = [max(map(len, column)) for column in zip(*rows)]
     rows.insert(1, ["-" * width for width in widths])
@@ -46,7 +50,8 @@ def main() -> None:
         parser.error("--seconds and --fps must be above 0")
 
     setup = Setup(options.build.resolve(), options.backend, contest_fps=options.fps)
-    print(f"\nThe daemon on fake cameras that pan over {clip.photograph()[0]}, in YUYV 1080p.")
+    print(f"\nThe daemon on fake cameras that pan over {clip.photograph()[0]}.")
+    print("They give YUYV 1080p, unless a line says otherwise.")
     figures: list[Figure] = []
     problems = []
     for name in options.parts or PARTS:

@@ -1,7 +1,9 @@
 """Runs one program on fake cameras and loopback devices, and reads what it uses."""
 
+import collections
 import contextlib
 import dataclasses
+import functools
 import os
 import pathlib
 import re
@@ -35,6 +37,7 @@ class Failure(Exception):
 class Setup:
     build: pathlib.Path
     backend: str = "cpu"
+    format: str = "YUYV"  # or MJPG
     width: int = 1920
     height: int = 1080
     fps: int = 30
@@ -45,6 +48,11 @@ class Setup:
     def frames(self) -> tuple[clip.Picture, ...]:
         count = max(CLIP_BYTES // (2 * self.width * self.height), 1)
         return clip.shoot(self.width, self.height, count)
+
+    @functools.cached_property
+    def payloads(self) -> tuple[bytes, ...]:
+        """The frames as the camera gives them."""
+        return tuple(clip.as_jpeg(f) if self.format == "MJPG" else f.tobytes() for f in self.frames)
 
 
 class Usage(NamedTuple):
@@ -74,7 +82,7 @@ class Rig:
 
     def make_camera(self, index: int) -> Any:
         setup = self.setup
-        mode = nodes.Mode("YUYV", setup.width, setup.height, () if index else setup.frames)
+        mode = nodes.Mode(setup.format, setup.width, setup.height, () if index else setup.payloads)
         camera = nodes.Camera(self.folder / f"camera{index}", mode, fps=setup.fps)
         if index:
             camera.beside(0).unlink()
@@ -91,12 +99,17 @@ class Rig:
                 command, stdin=subprocess.DEVNULL, stdout=log, stderr=log, env=environment
             )
 
+    def stop(self) -> None:
+        if self.process:
+            self.process.kill()
+            self.process.wait()
+
     def camchain_command(self, chain: str, top: str = "") -> list[str]:
         """With an `http` group in `top`, the cameras have no loopback device."""
         cameras = []
         for camera, loopback in zip(self.cameras, self.loopbacks):
             sink = "" if "http" in top else f'loopback = {{ device = "{loopback.path}"; }};'
-            source = f'source = {{ device = "{camera.path}"; format = "YUYV"; }};'
+            source = f'source = {{ device = "{camera.path}"; format = "{self.setup.format}"; }};'
             cameras.append(f'{{ name = "{camera.path.name}"; {source} chain = ({chain}); {sink} }}')
         config = self.folder / "bench.conf"
         config.write_text(f"{top}\ncameras = ({', '.join(cameras)});\n")
@@ -126,6 +139,18 @@ class Rig:
             sum(camera.state.captured for camera in self.cameras),
             sum(loopback.state.writes for loopback in self.loopbacks),
         )
+
+    def thread_seconds(self) -> dict[str, float]:
+        """The same time by the threads' names, without their numbers, where the kernel keeps it."""
+        assert self.process
+        totals: dict[str, float] = collections.defaultdict(float)
+        for task in pathlib.Path(f"/proc/{self.process.pid}/task").iterdir():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                name = re.sub(r"\d\w*", "", (task / "comm").read_text().strip())
+                nanoseconds = int((task / "schedstat").read_text().split()[0])
+                totals["main" if task.name == str(self.process.pid) else name] += nanoseconds / 1e9
+        totals.pop("sensor", None)
+        return totals
 
     def watch(self, seconds: float) -> Usage:
         before = self.usage()
@@ -168,6 +193,4 @@ def make_rig(setup: Setup) -> Iterator[Rig]:
         try:
             yield rig
         finally:
-            if rig.process:
-                rig.process.kill()
-                rig.process.wait()
+            rig.stop()

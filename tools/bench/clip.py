@@ -1,18 +1,21 @@
-"""A moving photograph as a camera's YUYV frames, and the checks that a picture shows it."""
+"""A moving photograph as a camera's YUYV or JPEG frames, and the checks that a picture shows it."""
 
 import functools
 import importlib.util
+import io
 import pathlib
 
 import cv2  # type: ignore
 import numpy as np
 import numpy.typing as npt
+from PIL import Image  # type: ignore
 
 Picture = npt.NDArray[np.uint8]
 
 PAN = 16  # pixels a frame
 GLANCE = 32  # one row in so many tells the frames apart
 GRAIN = 2  # a sensor's noise, in levels
+CAMERA_QUALITY = 85  # about 350 kB a frame at 1080p
 
 
 @functools.cache
@@ -51,6 +54,14 @@ def shoot(width: int, height: int, count: int) -> tuple[Picture, ...]:
 def as_bgr(frame: Picture) -> Picture:
     bgr: Picture = cv2.cvtColor(frame, cv2.COLOR_YUV2BGR_YUYV)
     return bgr
+
+
+def as_jpeg(frame: Picture, sampling: str = "4:2:2", quality: int = CAMERA_QUALITY) -> bytes:
+    """With the standard Huffman tables, and without restart markers."""
+    picture = Image.fromarray(cv2.cvtColor(frame, cv2.COLOR_YUV2RGB_YUYV))
+    jpeg = io.BytesIO()
+    picture.save(jpeg, "JPEG", quality=quality, subsampling=sampling)
+    return jpeg.getvalue()
 
 
 def as_bgr_unstretched(frame: Picture) -> Picture:
