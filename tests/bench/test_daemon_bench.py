@@ -83,20 +83,15 @@ def test_frames_are_timed_and_lost_ones_counted(small):
 
 @pytest.fixture
 def two_mjpeg(small):
-    """Its clip has three frames."""
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rig, "CLIP_BYTES", 3 * 2 * small.width * small.height)
-        yield dataclasses.replace(small, format="MJPG", n_cameras=2)
+    return dataclasses.replace(small, format="MJPG", n_cameras=2)
 
 
 def test_viewers_count_lost_frames_and_threads_have_their_share(two_mjpeg, monkeypatch):
     def lose_frames(running, seconds):
-        running.cameras[1].state.flagged_frames = 4
-        running.wait(lambda: running.cameras[1].state.flagged_frames == 0, "flagged frames")
-        # Until more have come than can have been on their way.
         seen = viewers[1].sequences
-        goal = running.cameras[1].state.captured
-        running.wait(lambda: seen[-1] >= goal, "a later frame")
+        start = len(seen) - 1
+        running.cameras[1].state.flagged_frames = 4
+        running.wait(lambda: len(set(range(seen[start], seen[-1])) - set(seen)) >= 4, "a gap")
 
     viewers = [serving.Viewer(), serving.Viewer()]
     monkeypatch.setattr(serving, "Viewer", iter(viewers).__next__)

@@ -27,7 +27,8 @@ class Viewer:
         for headers, jpeg in parts:
             if stop.is_set():
                 break
-            if not self.jpegs or jpeg != self.jpegs[-1]:
+            # The first may say "no signal".
+            if len(self.sequences) >= WARM_UP_FRAMES and jpeg not in self.jpegs:
                 self.jpegs.append(jpeg)
             # A stream repeats its frame while no new one comes.
             if [sequence := int(headers["x-sequence"])] != self.sequences[-1:]:
@@ -77,8 +78,7 @@ def check_viewers(rig: Rig, viewers: list[Viewer]) -> None:
     setup = rig.setup
     shown = list(process_track(setup, "BGR3").reshape(-1, setup.height, setup.width, 3))
     # The cameras play one clip, so most of the JPEGs are alike.
-    for jpegs in {frozenset(viewer.jpegs) for viewer in viewers}:
-        check_jpegs(list(jpegs), shown)
+    check_jpegs([*{jpeg for viewer in viewers for jpeg in viewer.jpegs}], shown)
 
 
 def serve(rig: Rig, jpeg: str, seconds: float) -> Service:
@@ -154,6 +154,8 @@ def measure_many(size: str, setup: Setup, seconds: float) -> Iterator[Figure]:
     service = run(many, "cuda", 2 * seconds)
     yield Figure(f"{name}: frames out", " a second", None, service.delivered / service.seconds)
     yield dropped._replace(value=service.dropped)
+    if not service.keeps_up(many):
+        cores = Figure(f"{cores.name}, while it falls behind")
     yield cores._replace(value=service.cpu_seconds / service.seconds)
 
 
