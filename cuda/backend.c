@@ -1,5 +1,8 @@
 #include "cuda/backend.h"
 
+#include <string.h>
+
+#include "base/words.h"
 #include "cuda/compiler.h"
 #include "cuda/jpeg-encoder.h"
 #include "cuda/pinned.h"
@@ -16,7 +19,8 @@ typedef struct CudaBackend {
 
 static int new_pipeline(Backend *backend, const Plan *plan, Pipeline **ret, Error *error)
 {
-    return cuda_pipeline_new(&CONTAINER_OF(backend, CudaBackend, backend)->gpu, plan, ret, error);
+    return cuda_pipeline_new(&CONTAINER_OF(backend, CudaBackend, backend)->pinned, plan, ret,
+                             error);
 }
 
 static int new_stream(Backend *backend, DeviceStream **ret, Error *error)
@@ -75,6 +79,22 @@ static void free_backend(Backend *backend)
     cuda_backend_free(CONTAINER_OF(backend, CudaBackend, backend));
 }
 
+/* Returns an InPlace. */
+static int choose_in_place(const Gpu *gpu, Error *error)
+{
+    const char *forced = getenv("CAMCHAIN_IN_PLACE");
+    Words allowed = {0};
+
+    if (!forced || !forced[0])
+        return gpu_is_coherent(gpu) ? IN_PLACE_TIMED : IN_PLACE_NONE;
+    for (int i = 0; in_place_names[i]; i++)
+        if (strcmp(forced, in_place_names[i]) == 0)
+            return i;
+
+    words_add_all(&allowed, in_place_names);
+    return error_unknown_word(error, 0, "CAMCHAIN_IN_PLACE", forced, &allowed);
+}
+
 int cuda_backend_new(Backend **ret, Error *error)
 {
     _cleanup_(cuda_backend_freep) CudaBackend *cuda = calloc(1, sizeof(CudaBackend));
@@ -88,11 +108,16 @@ int cuda_backend_new(Backend **ret, Error *error)
     if (r < 0)
         return r;
 
+    int in_place = choose_in_place(gpu, error);
+    if (in_place < 0)
+        return in_place;
+
     pinned_memory_init(&cuda->pinned, gpu);
     cuda->backend = (Backend){
         .name = "cuda",
         .memory = &cuda->pinned.memory,
         .output_memory = cuda->pinned.memory.uncached ? &heap_memory : &cuda->pinned.memory,
+        .in_place = in_place,
         .new_pipeline = new_pipeline,
         .new_stream = new_stream,
         .new_encoder = new_encoder,

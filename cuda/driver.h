@@ -37,6 +37,7 @@
     X(cuOccupancyMaxActiveBlocksPerMultiprocessor)                                                 \
     X(cuStreamCreate)                                                                              \
     X(cuStreamDestroy)                                                                             \
+    X(cuStreamQuery)                                                                               \
     X(cuStreamSynchronize)                                                                         \
     X(cuStreamWaitEvent)
 

@@ -15,6 +15,13 @@ typedef struct Gpu {
     bool can_register; /* it can pin memory that others allocated */
 } Gpu;
 
+/* Whether it shares the processor's memory, and sees what is in the processor's caches. Boards that
+ * cannot register memory, the Jetson Nano and TX, do not. */
+static inline bool gpu_is_coherent(const Gpu *gpu)
+{
+    return gpu->integrated && gpu->can_register;
+}
+
 /* Opens the first GPU. Fails with the codes of cuda_backend_new(). */
 int gpu_open(Gpu *gpu, Error *error);
 

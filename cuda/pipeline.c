@@ -1,8 +1,10 @@
-/* A large frame goes through in bands of rows, so that one band's upload overlaps the kernels and
- * the download of the bands before it. A pass that needs its whole input, or has another size, ends
- * that: it and the passes after it follow the last band. */
+/* A large frame that is copied both ways goes through in bands of rows, so that one band's upload
+ * overlaps the kernels and the download of the bands before it. A pass that needs its whole input,
+ * or has another size, ends that: it and the passes after it follow the last band. */
 #include "cuda/pipeline.h"
 
+#include "base/clock.h"
+#include "cuda/in-place.h"
 #include "cuda/kernel.h"
 #include "cuda/pitched.h"
 #include "cuda/routine.h"
@@ -31,12 +33,17 @@ typedef struct CudaPass {
 typedef struct CudaPipeline {
     Pipeline pipeline;
     const Gpu *gpu;
+    PinnedMemory *pinned;
     Queue queues[N_QUEUES];
+    WaitHistory waits;
+    InPlaceTrials trials;
     TableStaging staging;
     bool allocated[MAX_BUFFERS];
     /* By buffer: the GPU's copy of a port whose picture lies elsewhere. */
     Image copies[MAX_INPUTS + MAX_OUTPUTS];
     bool banded_outputs[MAX_OUTPUTS];
+    /* Of this frame: by buffer, the ports that are copied, and the bands that they go in. */
+    bool copied[BUFFER_OUTPUT + MAX_OUTPUTS];
     int n_bands;
     int n_banded; /* of the passes */
     int n_passes;
@@ -117,8 +124,7 @@ static int queue_download(const CudaPipeline *cuda, bool banded, Band band, cons
 
     int r = queue_follow(download, queue_for(cuda, COMPUTE), error);
     for (int i = 0; r >= 0 && i < cuda->pipeline.plan->n_outputs; i++)
-        if (cuda->banded_outputs[i] == banded && image_exists(&outputs[i]) &&
-            outputs[i].place == PLACE_HOST)
+        if (cuda->banded_outputs[i] == banded && cuda->copied[BUFFER_OUTPUT + i])
             r = pitched_download(&cuda->pipeline.buffers[BUFFER_OUTPUT + i], &outputs[i],
                                  band.begin, MIN(band.end, outputs[i].spec.height),
                                  download->stream, error);
@@ -147,22 +153,68 @@ static int bind_link(CudaPipeline *cuda, int buffer, const Image *link, Error *e
     return pitched_upload(link, copy, 0, link->spec.height, stream, error);
 }
 
-/* Points each port's buffer at its picture, or at the GPU's copy of it. */
-static int bind_ports(CudaPipeline *cuda, const Image *inputs, const Image *outputs, Error *error)
+static InPlace side_of(int buffer)
+{
+    return buffer == BUFFER_INPUT ? IN_PLACE_INPUT : IN_PLACE_OUTPUT;
+}
+
+/* Points the source's and each output's buffer at its picture, where that is on the GPU or the
+ * `allowed` sides can be used in place, and otherwise at the GPU's copy of it. */
+static FrameKind bind_ports(CudaPipeline *cuda, const Image *input, const Image *outputs,
+                            InPlace allowed)
+{
+    Pipeline *pipeline = &cuda->pipeline;
+    FrameKind kind = {0};
+
+    for (int i = 0; i < plan_first_link(pipeline->plan); i++) {
+        const Image *image =
+            i == BUFFER_INPUT ? pipeline->uploaded ?: input : &outputs[i - BUFFER_OUTPUT];
+        Image *buffer = &pipeline->buffers[i];
+        bool in_place =
+            (allowed & side_of(i)) && in_place_view(cuda->pinned, pipeline, i, image, buffer);
+
+        if (in_place)
+            kind.possible |= side_of(i);
+        else
+            *buffer = image->place == PLACE_PITCHED ? *image : cuda->copies[i];
+        cuda->copied[i] = image_exists(image) && image->place != PLACE_PITCHED && !in_place;
+        if (i != BUFFER_INPUT && image_exists(image))
+            kind.outputs |= 1U << (i - BUFFER_OUTPUT);
+    }
+    return kind;
+}
+
+/* Binds the ports as the pipeline's `in_place` says. Returns the trial that chose, if one did. */
+static InPlaceTrial *choose_ports(CudaPipeline *cuda, const Image *input, const Image *outputs)
+{
+    bool timed = cuda->pipeline.in_place == IN_PLACE_TIMED;
+    FrameKind kind =
+        bind_ports(cuda, input, outputs, timed ? IN_PLACE_BOTH : cuda->pipeline.in_place);
+    InPlaceTrial *trial = timed ? in_place_trial_for(&cuda->trials, kind) : NULL;
+    InPlace way = trial ? trial->way : timed ? IN_PLACE_NONE : kind.possible;
+
+    if (way != kind.possible)
+        bind_ports(cuda, input, outputs, way);
+    cuda->pipeline.was_in_place = way;
+    return trial;
+}
+
+/* The kernels are short beside the copies, so bands gain only where a frame crosses both ways. */
+static int count_bands(const CudaPipeline *cuda, const Image *input)
 {
     const Plan *plan = cuda->pipeline.plan;
-    const Image *source = cuda->pipeline.uploaded ?: inputs;
-    Image *buffers = cuda->pipeline.buffers;
-    int r = 0;
+    size_t up = image_size(&plan->buffers[BUFFER_INPUT], 0), down = 0;
 
-    for (int i = 0; i < plan_first_link(plan); i++) {
-        const Image *image = i == BUFFER_INPUT ? source : &outputs[i - BUFFER_OUTPUT];
+    /* With one copy engine, or one memory for both sides, the two directions take turns anyway. */
+    if (cuda->gpu->integrated || cuda->gpu->n_copy_engines < 2)
+        return 1;
 
-        buffers[i] = image->place == PLACE_PITCHED ? *image : cuda->copies[i];
-    }
-    for (int i = 0; r >= 0 && i < plan->n_links; i++)
-        r = bind_link(cuda, plan_first_link(plan) + i, &inputs[1 + i], error);
-    return r;
+    for (int i = BUFFER_OUTPUT; i < plan_first_link(plan); i++)
+        if (cuda->copied[i])
+            down = MAX(down, image_size(&plan->buffers[i], 0));
+    if (!cuda->copied[BUFFER_INPUT] || input->place != PLACE_HOST || down == 0)
+        return 1;
+    return (int)CLAMP(MAX(up, down) / MIN_BAND_BYTES, 1, MAX_BANDS);
 }
 
 /* Otherwise only the later passes read them, and the download need not wait for each band. */
@@ -181,7 +233,7 @@ static int queue_band(const CudaPipeline *cuda, int index, const Image *input, c
     Band band = band_trailing(cuda, index, 0);
     int r = 0;
 
-    if (input->place != PLACE_PITCHED && !cuda->pipeline.uploaded)
+    if (cuda->copied[BUFFER_INPUT])
         r = pitched_upload(input, &cuda->copies[BUFFER_INPUT], band.begin, band.end, upload->stream,
                            error);
     if (r >= 0)
@@ -231,23 +283,40 @@ static int finish_routines(CudaPipeline *cuda, Error *error)
     return r;
 }
 
-static int run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error)
+static int process_frame(CudaPipeline *cuda, const Image *inputs, const Image *outputs,
+                         Error *error)
 {
-    CudaPipeline *cuda = cuda_of(pipeline);
+    const Plan *plan = cuda->pipeline.plan;
+    int r = 0;
 
-    int r = gpu_enter(cuda->gpu, error);
-    if (r >= 0)
-        r = bind_ports(cuda, inputs, outputs, error);
+    cuda->n_bands = count_bands(cuda, inputs);
+    for (int i = 0; r >= 0 && i < plan->n_links; i++)
+        r = bind_link(cuda, plan_first_link(plan) + i, &inputs[1 + i], error);
     if (r >= 0)
         r = queue_frame(cuda, inputs, outputs, error);
     if (r >= 0 && cuda->n_bands > ALARM_BAND)
         r = queue_finish(&cuda->queues[ALARM], error);
     if (r >= 0)
-        r = queue_finish(queue_for(cuda, DOWNLOAD), error);
-    if (r >= 0)
-        r = finish_routines(cuda, error);
+        r = queue_finish_soon(queue_for(cuda, DOWNLOAD), &cuda->waits, error);
+    return r < 0 ? r : finish_routines(cuda, error);
+}
+
+static int run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error)
+{
+    CudaPipeline *cuda = cuda_of(pipeline);
+
+    int r = gpu_enter(cuda->gpu, error);
+    if (r < 0)
+        return r;
+
+    InPlaceTrial *trial = choose_ports(cuda, inputs, outputs);
+    int64_t began = now_nsec();
+
+    r = process_frame(cuda, inputs, outputs, error);
     if (r < 0)
         drain(cuda);
+    else if (trial)
+        in_place_trial_record(trial, now_nsec() - began);
     return r;
 }
 
@@ -315,17 +384,6 @@ DEFINE_CLEANUP(CudaPipeline *, cuda_pipeline_free)
 static void free_pipeline(Pipeline *pipeline)
 {
     cuda_pipeline_free(cuda_of(pipeline));
-}
-
-static int count_bands(const Gpu *gpu, const Plan *plan)
-{
-    const ImageSpec *input = &plan->buffers[BUFFER_INPUT];
-    size_t bytes = MAX(image_size(input, 0), image_size(&plan->buffers[BUFFER_OUTPUT], 0));
-
-    /* With one copy engine, or one memory for both sides, the two directions take turns anyway. */
-    if (gpu->integrated || gpu->n_copy_engines < 2)
-        return 1;
-    return (int)CLAMP(bytes / MIN_BAND_BYTES, 1, MAX_BANDS);
 }
 
 static bool can_be_banded(const Plan *plan, const Pass *pass)
@@ -402,7 +460,7 @@ static int prepare(CudaPipeline *cuda, const Plan *plan, Error *error)
     return r < 0 ? r : queue_finish(last, error);
 }
 
-int cuda_pipeline_new(const Gpu *gpu, const Plan *plan, Pipeline **ret, Error *error)
+int cuda_pipeline_new(PinnedMemory *pinned, const Plan *plan, Pipeline **ret, Error *error)
 {
     _cleanup_(cuda_pipeline_freep) CudaPipeline *cuda =
         calloc(1, sizeof(CudaPipeline) + (size_t)plan->n_passes * sizeof(CudaPass));
@@ -412,8 +470,8 @@ int cuda_pipeline_new(const Gpu *gpu, const Plan *plan, Pipeline **ret, Error *e
     cuda->pipeline.run = run;
     cuda->pipeline.fetch = fetch;
     cuda->pipeline.free = free_pipeline;
-    cuda->gpu = gpu;
-    cuda->n_bands = count_bands(gpu, plan);
+    cuda->gpu = pinned->gpu;
+    cuda->pinned = pinned;
     cuda->n_passes = plan->n_passes;
     while (cuda->n_banded < plan->n_passes && can_be_banded(plan, &plan->passes[cuda->n_banded]))
         note_banded_outputs(cuda, plan, &plan->passes[cuda->n_banded++]);

@@ -2,9 +2,10 @@
 #pragma once
 
 #include "compiler/backend.h"
-#include "cuda/gpu.h"
+#include "cuda/pinned.h"
 
-int cuda_pipeline_new(const Gpu *gpu, const Plan *plan, Pipeline **ret, Error *error);
+/* On the GPU of `pinned`, whose memory it may use in place. */
+int cuda_pipeline_new(PinnedMemory *pinned, const Plan *plan, Pipeline **ret, Error *error);
 
 /* The parts of pipeline_run() on their own, for timing them apart. The upload returns once it is
  * complete. The launch queues every pass over the whole frame, and can be captured in a graph

@@ -1,7 +1,5 @@
 #include "cuda/pitched.h"
 
-#define WIDEST_ACCESS 16
-
 static CUdeviceptr device_address(const uint8_t *data)
 {
     return (CUdeviceptr)(uintptr_t)data;

@@ -7,6 +7,8 @@
 
 /* Fresh memory tends to be zero, which would hide a pixel that no kernel wrote. */
 #define POISON 0xa5
+/* Of a kernel, in bytes. */
+#define WIDEST_ACCESS 16
 
 /* Gives each plane its own allocation and pitch. On failure, pitched_free() is still due. */
 int pitched_allocate(Image *image, const ImageSpec *spec, CUstream stream, Error *error);

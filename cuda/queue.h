@@ -23,5 +23,14 @@ int queue_follow(const Queue *waiter, const Queue *earlier, Error *error);
 /* Returns once all that is queued is done. */
 int queue_finish(const Queue *queue, Error *error);
 
+/* What earlier waits for the same work have shown. Starts zeroed. */
+typedef struct WaitHistory {
+    int backoff, n_to_sleep;
+} WaitHistory;
+
+/* The same for work that recurs. Where that tends to be nearly done, the thread polls for a moment
+ * before it sleeps. */
+int queue_finish_soon(const Queue *queue, WaitHistory *history, Error *error);
+
 /* The same after a failure, and for a zeroed queue. */
 void queue_drain(const Queue *queue);

@@ -90,6 +90,7 @@ int pipeline_new(Backend *backend, const Plan *plan, Pipeline **ret, Error *erro
 
     memcpy((*ret)->stills, stills, sizeof(stills));
     (*ret)->backend = backend_ref(backend);
+    (*ret)->in_place = backend->in_place;
     (*ret)->plan = TAKE_PTR(copy);
     return 0;
 }

@@ -5,6 +5,7 @@
 
 #include "compiler/device-jpeg.h"
 #include "compiler/device-stream.h"
+#include "compiler/in-place-trial.h"
 #include "compiler/plan.h"
 #include "compiler/still.h"
 #include "media/image-buffer.h"
@@ -27,6 +28,7 @@ struct Backend {
 
     /* Whether cameras are to use its encoder and its decoder. Set before it is shared. */
     bool encodes_jpeg, decodes_jpeg;
+    InPlace in_place; /* what its pipelines start with */
 
     /* `plan` is the one that the pipeline will own. */
     int (*new_pipeline)(Backend *backend, const Plan *plan, Pipeline **ret, Error *error);
@@ -50,10 +52,13 @@ struct Pipeline {
     Still *stills[MAX_TABLES]; /* by table */
     bool idle[MAX_NODES];      /* the passes that this run leaves out */
 
-    /* The caller may set these two before a run. */
+    /* The caller may set these three before a run. */
     double offsets[MAX_LINKS]; /* the seconds by which each link was captured after the source */
     /* The source's frame as another pipeline has just uploaded it, which spares an upload. */
     const Image *uploaded;
+    InPlace in_place; /* a picture that does not allow it is copied all the same */
+
+    InPlace was_in_place; /* in the last run that had a pass to do */
 
     int (*run)(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error);
     /* image_copy() of a source's frame from the GPU to the host; NULL where there is no GPU. */
@@ -93,7 +98,7 @@ static inline bool pipeline_reaches(const Pipeline *pipeline, const Image *image
 /* Processes one frame, and returns once the outputs are complete and the inputs are no longer read.
  * `inputs` has the source and then the plan's links, where one with a format may be zeroed. A
  * zeroed output is left out. The images match the plan's buffers and may have any pitch. Those in
- * PLACE_PITCHED are used where they lie; of the others, padding is neither read nor written.
+ * PLACE_PITCHED are used where they lie; of the others, padding is never written.
  * Allocates only for a link in host memory that has a new size. -ENOTRECOVERABLE means that the GPU
  * context is lost. */
 int pipeline_run(Pipeline *pipeline, const Image *inputs, const Image *outputs, Error *error);

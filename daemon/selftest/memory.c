@@ -13,7 +13,15 @@ typedef struct Mapping {
 typedef struct Route {
     CaptureMemory input;
     HostMemory *output;
+    InPlace in_place;
 } Route;
+
+/* Stands in for a loopback device's buffer, of which it gives one at a time. */
+typedef struct RegisteredMemory {
+    HostMemory memory;
+    HostMemory *pinned_by;
+    Mapping mapping;
+} RegisteredMemory;
 
 static void mapping_done(Mapping *mapping)
 {
@@ -21,6 +29,7 @@ static void mapping_done(Mapping *mapping)
         mapping->pinned_by->unpin(mapping->pinned_by, mapping->data);
     if (mapping->data)
         munmap(mapping->data, mapping->size);
+    *mapping = (Mapping){0};
 }
 
 static int mapping_init(Mapping *mapping, size_t size, Error *error)
@@ -49,15 +58,41 @@ static int mapping_pin(Mapping *mapping, HostMemory *memory, Error *error)
     return 0;
 }
 
+static int allocate_registered(HostMemory *memory, size_t size, void **ret, Error *error)
+{
+    RegisteredMemory *registered = CONTAINER_OF(memory, RegisteredMemory, memory);
+
+    int r = mapping_init(&registered->mapping, size, error);
+    if (r >= 0)
+        r = mapping_pin(&registered->mapping, registered->pinned_by, error);
+    if (r < 0)
+        mapping_done(&registered->mapping);
+    else
+        *ret = registered->mapping.data;
+    return r;
+}
+
+static void release_registered(HostMemory *memory, _unused_ void *data)
+{
+    mapping_done(&CONTAINER_OF(memory, RegisteredMemory, memory)->mapping);
+}
+
 static int try_input(const Backends *backends, const CameraConfig *camera, const Image *input,
-                     HostMemory *output, double *ret_msec, Error *error)
+                     Route route, double *ret_msec, Error *error)
 {
     _cleanup_(trial_done) Trial trial = {0};
 
-    int r = trial_init(&trial, backends, camera, &input->spec, output, error);
-    if (r >= 0)
-        r = selftest_compare_frames(&trial, input, error);
-    return r < 0 ? r : runner_time(&trial.gpu, input, &trial.cpu.output.image, ret_msec, error);
+    int r = trial_init(&trial, backends, camera, &input->spec, route.output, error);
+    if (r < 0)
+        return r;
+
+    trial.gpu.pipeline->in_place = route.in_place;
+    r = selftest_compare_frames(&trial, input, error);
+    if (r < 0)
+        return r;
+    if (trial.gpu.pipeline->was_in_place != route.in_place)
+        return error_set(error, -EOPNOTSUPP, "this chain or frame size needs the copy");
+    return runner_time(&trial.gpu, input, &trial.cpu.output.image, ret_msec, error);
 }
 
 static int try_route(const Backends *backends, const CameraConfig *camera, Route route,
@@ -81,20 +116,17 @@ static int try_route(const Backends *backends, const CameraConfig *camera, Route
         return r;
 
     Image input = mapping.data ? image_view(spec, mapping.data, 0) : frame.image;
-    return try_input(backends, camera, &input, route.output, ret_msec, error);
+    return try_input(backends, camera, &input, route, ret_msec, error);
 }
 
-static void report_route(Selftest *test, const CameraConfig *camera, Route route)
+static void report_route(Selftest *test, const CameraConfig *camera, Route route, const char *first,
+                         const char *second)
 {
-    bool is_used = route.output == test->backends.gpu->output_memory;
     double msec = 0;
     Error error;
 
     int r = try_route(&test->backends, camera, route, &msec, &error);
-    printf("%-12s %-26s", capture_memory_names[route.input],
-           phrase("%s%s", route.output->pinned ? "pinned" : "ordinary",
-                  is_used ? " (camchain's choice)" : "")
-               .text);
+    printf("%-12s %-26s", first, second);
     selftest_print_time(msec);
     if (r == -EOPNOTSUPP)
         printf("  not available: %s\n", error.message);
@@ -102,12 +134,44 @@ static void report_route(Selftest *test, const CameraConfig *camera, Route route
         selftest_judge(test, r, &error);
 }
 
+static void report_copies(Selftest *test, const CameraConfig *camera, CaptureMemory input,
+                          HostMemory *output)
+{
+    bool is_used = output == test->backends.gpu->output_memory;
+
+    report_route(test, camera, (Route){input, output, IN_PLACE_NONE}, capture_memory_names[input],
+                 phrase("%s%s", output->pinned ? "pinned" : "ordinary",
+                        is_used ? " (camchain's choice)" : "")
+                     .text);
+}
+
+static void report_in_place(Selftest *test, const CameraConfig *camera)
+{
+    const Backend *gpu = test->backends.gpu;
+    RegisteredMemory registered = {
+        .memory = {.allocate = allocate_registered, .release = release_registered},
+        .pinned_by = gpu->memory,
+    };
+
+    printf("\n%-12s %-26s %8s  (the same; cameras take %s)\n", "in place", "memory", "GPU ms",
+           gpu->in_place == IN_PLACE_TIMED ? "the fastest for their own chain"
+                                           : phrase("\"%s\"", in_place_names[gpu->in_place]).text);
+    for (InPlace way = IN_PLACE_INPUT; way <= IN_PLACE_BOTH; way++) {
+        report_route(test, camera, (Route){CAPTURE_USERPTR, gpu->memory, way}, in_place_names[way],
+                     "pinned");
+        report_route(test, camera, (Route){CAPTURE_REGISTER, &registered.memory, way},
+                     in_place_names[way], "registered");
+    }
+}
+
 void selftest_memory(Selftest *test, const CameraConfig *camera)
 {
     printf("\n%-12s %-26s %8s  (%s, and a copy of its output)\n", "memory", "output", "GPU ms",
            camera->name);
     for (CaptureMemory input = CAPTURE_USERPTR; input <= CAPTURE_MMAP; input++) {
-        report_route(test, camera, (Route){input, test->backends.gpu->memory});
-        report_route(test, camera, (Route){input, &heap_memory});
+        report_copies(test, camera, input, test->backends.gpu->memory);
+        report_copies(test, camera, input, &heap_memory);
     }
+    if (test->backends.gpu->in_place != IN_PLACE_NONE)
+        report_in_place(test, camera);
 }

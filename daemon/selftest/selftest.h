@@ -11,7 +11,8 @@ typedef struct Selftest {
 /* Every camera's chain, on drawn frames. Without a GPU it only times the CPU. */
 void selftest_chains(Selftest *test, const Config *config);
 
-/* One chain, from and to each kind of host memory. Needs a GPU. */
+/* One chain, from and to each kind of host memory, and in place where cameras may be. Needs a GPU.
+ */
 void selftest_memory(Selftest *test, const CameraConfig *camera);
 
 /* A device's own frames, captured with each `memory`. Needs a GPU. */

@@ -11,13 +11,14 @@ from oracle.case import Case, step
 # Two kernels and several planes, in one band; and the least that takes two bands.
 SMALL = Case([step("gray"), step("dilate", size=8)], "NV12", 38, 22, "clouds", "YU12", n_frames=2)
 BANDED = Case([step("threshold", value=[127, 127, 127])], "BGR3", 1024, 684, "noise", "GREY")
+WAITS = ("cuEventSynchronize", "cuStreamQuery")
 RELEASES = ("Destroy", "Free", "Release", "Unload", "StreamSynchronize")
 
 
 def split_calls(run):
     """The numbered calls that do the work, and those that only release what it took."""
     calls = list(enumerate(run.calls, 1))
-    end = max(number for number, name in calls if name == "cuEventSynchronize")
+    end = max(number for number, name in calls if name in WAITS)
     assert all(name == "cuCtxSetCurrent" or is_release(name) for _, name in calls[end:])
     return calls[:end], calls[end:]
 

@@ -77,6 +77,27 @@ def test_jpeg_is_compared_and_the_choice_is_named(selftest):
     assert verdicts["encode cpu"] == verdicts["decode cpu"] == "same bytes", "emulation is slower"
 
 
+WIDE = PATTERN.replace("70", "72")
+IN_PLACE = [f"{way} {to}" for way in ("input", "output", "both") for to in ("pinned", "registered")]
+
+
+def test_a_coherent_gpu_is_checked_in_place(selftest):
+    result, verdicts = selftest(WIDE, board="orin")
+
+    assert result.returncode == 0 and "cameras take the fastest" in result.stdout, result
+    assert [verdicts[row] for row in IN_PLACE] == ["same bytes"] * 6
+
+
+def test_a_wrong_mapping_fails_it(selftest):
+    result, verdicts = selftest(WIDE, board="orin", variables={"EMULATED_GPU_SPOIL": "mapping"})
+    assert result.returncode == 1 and failures(verdicts) == set(IN_PLACE[1::2])
+
+
+def test_a_frame_that_is_copied_does_not_pass_for_one_in_place(selftest):
+    result, verdicts = selftest(board="orin")
+    assert result.returncode == 0 and verdicts["both pinned"].startswith("not available: this")
+
+
 def test_a_gpu_fault_fails_it(selftest):
     result, verdicts = selftest(fail=("cuLaunchKernel", ILLEGAL_ADDRESS))
     assert result.returncode == 1 and "ILLEGAL_ADDRESS" in verdicts["a BGR3"]

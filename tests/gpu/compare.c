@@ -20,6 +20,7 @@
 #define EXIT_NO_GPU 77
 #define POISON 0xa5
 #define GUARD_BYTES 256
+#define ALIGNED_PITCH 32
 
 /* Serves case after case, since pinning memory is slow. */
 typedef struct Block {
@@ -46,12 +47,14 @@ typedef struct Trial {
     size_t padding; /* of the output's rows */
     uint8_t flip;   /* changes the input, so that what the last trial left behind is wrong */
     bool retuned;
+    bool in_place; /* only for a back end that may take that path */
 } Trial;
 
 static const Trial trials[] = {
-    {"in the back end's memory", IN_BACKEND_MEMORY, 11, 0x00, false},
-    {"on the heap, inverted", ON_HEAP, 64, 0xff, false},
-    {"retuned", IN_BACKEND_MEMORY, 0, 0x00, true},
+    {"in the back end's memory", IN_BACKEND_MEMORY, 11, 0x00, false, false},
+    {"on the heap, inverted", ON_HEAP, 64, 0xff, false, false},
+    {"with aligned rows", IN_BACKEND_MEMORY, 16, 0x55, false, true},
+    {"retuned", IN_BACKEND_MEMORY, 0, 0x00, true, false},
 };
 
 static void block_done(Block *block)
@@ -150,11 +153,12 @@ static int check_padding(const Image *image, Error *error)
     return 0;
 }
 
-static int run_into_poison(Pipeline *pipeline, const Image *input, size_t padding, Block *block,
+static int run_into_poison(Pipeline *pipeline, const Image *input, const Trial *trial, Block *block,
                            Image *ret, Error *error)
 {
     const ImageSpec *spec = pipeline_output(pipeline);
-    size_t stride = format_row_bytes(spec->format, 0, spec->width) + padding;
+    size_t row_bytes = format_row_bytes(spec->format, 0, spec->width);
+    size_t stride = ROUND_UP(row_bytes + trial->padding, trial->in_place ? ALIGNED_PITCH : 1);
     size_t size = image_size(spec, stride) + GUARD_BYTES;
 
     int r = block_reserve(block, size, error);
@@ -215,11 +219,10 @@ static int run_trial(Rig *rig, const Trial *trial, const CameraConfig *camera, P
     int r = read_input(&camera->source, trial->flip, &rig->inputs[trial->placement], &input, error);
     if (r < 0)
         return r;
-    r = run_into_poison(reference, &input, 0, &rig->expected, &expected, error);
+    r = run_into_poison(reference, &input, &(Trial){0}, &rig->expected, &expected, error);
     if (r < 0)
         return error_set(error, r, "the reference: %s", error->message);
-    r = run_into_poison(candidate, &input, trial->padding, &rig->outputs[trial->placement], &actual,
-                        error);
+    r = run_into_poison(candidate, &input, trial, &rig->outputs[trial->placement], &actual, error);
     if (r >= 0)
         r = compare_images(&actual, &expected, error);
     return r < 0 ? r : compare_results(&candidate->results, &reference->results, error);
@@ -330,6 +333,9 @@ static int run_case(Rig *rig, const char *output, const char *path, Error *error
 
     for (const Trial *trial = trials; trial < trials + ELEMENTSOF(trials); trial++) {
         const CameraConfig *camera = &config->cameras[trial->retuned];
+
+        if (trial->in_place && rig->candidate->in_place == IN_PLACE_NONE)
+            continue;
 
         r = prepare_trial(rig, trial, camera, candidate, &reference, error);
         if (r >= 0)

@@ -5,7 +5,8 @@
  *   EMULATED_GPU        a board of device.c's table (default: discrete)
  *   EMULATED_GPU_ORDER  lazy (default) or eager, as stream.c explains
  *   EMULATED_GPU_FAIL   CALL:CODE, where CALL is a function's name or a call's number, from 1
- *   EMULATED_GPU_SPOIL  a copy from this memory (pinned, registered, ...) gets a wrong byte
+ *   EMULATED_GPU_SPOIL  a copy from this memory (pinned, registered, ...) gets a wrong byte; with
+ *                       "mapping", kernels see other pages in place of registered ones
  *   EMULATED_GPU_LOG    a file that gets a line for each call, and a "+" line for some details */
 #pragma once
 
@@ -84,6 +85,7 @@ bool context_is_current(void);
 /* memory.c */
 
 bool is_device_memory(const void *data, size_t size);
+bool is_mapped_memory(const void *data, size_t size); /* the host's, at its address for kernels */
 uint8_t *device_memory_new(size_t size);
 void device_memory_free(const uint8_t *data);
 

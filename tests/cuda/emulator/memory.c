@@ -15,7 +15,7 @@ typedef struct Region {
     Object object;
     uint8_t *data;
     size_t size;
-    bool is_mapped; /* pinned memory that kernels can reach */
+    uint8_t *device; /* where kernels reach host memory, or NULL */
 } Region;
 
 typedef struct Side {
@@ -58,10 +58,17 @@ bool is_device_memory(const void *data, size_t size)
     return is_within(KIND_DEVICE_MEMORY, data, size);
 }
 
-static bool is_mapped_memory(const void *data, size_t size)
+bool is_mapped_memory(const void *data, size_t size)
 {
-    return is_within(KIND_PINNED_MEMORY, data, size) &&
-           find_overlap(KIND_PINNED_MEMORY, data, size)->is_mapped;
+    for (Kind kind = KIND_PINNED_MEMORY; kind <= KIND_REGISTRATION; kind++)
+        for (const Object *object = objects[kind]; object; object = object->next) {
+            const Region *region = (const Region *)object;
+            size_t offset = (uintptr_t)data - (uintptr_t)region->device;
+
+            if (region->device && offset < region->size && size <= region->size - offset)
+                return true;
+        }
+    return false;
 }
 
 static uint8_t *region_new(Kind kind, uint8_t *data, size_t size)
@@ -159,7 +166,8 @@ CUresult cuMemHostAlloc(void **pp, size_t bytesize, unsigned Flags)
     BEGIN(true);
     REQUIRE(!(Flags & ~CU_MEMHOSTALLOC_DEVICEMAP), "flags %#x are not emulated", Flags);
     *pp = allocate_guarded(KIND_PINNED_MEMORY, ROUND_UP(bytesize, PITCH_UNIT));
-    ((Region *)objects[KIND_PINNED_MEMORY])->is_mapped = Flags & CU_MEMHOSTALLOC_DEVICEMAP;
+    if (Flags & CU_MEMHOSTALLOC_DEVICEMAP)
+        ((Region *)objects[KIND_PINNED_MEMORY])->device = *pp;
     return CUDA_SUCCESS;
 }
 
@@ -167,8 +175,11 @@ CUresult cuMemHostGetDevicePointer(CUdeviceptr *pdptr, void *p, unsigned Flags)
 {
     BEGIN(true);
     REQUIRE(Flags == 0, "the flags must be 0");
-    REQUIRE(is_mapped_memory(p, 1), "the memory was not allocated for kernels to reach");
-    *pdptr = (uintptr_t)p;
+
+    const Region *region =
+        find_overlap(KIND_PINNED_MEMORY, p, 1) ?: find_overlap(KIND_REGISTRATION, p, 1);
+    REQUIRE(region && region->device, "the memory was not pinned for kernels to reach");
+    *pdptr = (uintptr_t)(region->device + ((uint8_t *)p - region->data));
     return CUDA_SUCCESS;
 }
 
@@ -186,24 +197,42 @@ static bool is_mapped(void *data, size_t size)
     return msync((uint8_t *)data - offset, size + offset, MS_ASYNC) == 0;
 }
 
+/* A Jetson has no CU_DEVICE_ATTRIBUTE_CAN_USE_HOST_POINTER_FOR_REGISTERED_MEM. Only a shared
+ * mapping can be given a second address here. */
+static uint8_t *map_for_kernels(uint8_t *data, size_t size)
+{
+    void *alias = MAP_FAILED;
+
+    if (strcmp(setting("EMULATED_GPU_SPOIL", ""), "mapping") == 0)
+        alias = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    else if (board()->integrated)
+        alias = mremap(data, 0, size, MREMAP_MAYMOVE);
+    return alias == MAP_FAILED ? data : alias;
+}
+
 CUresult cuMemHostRegister(void *p, size_t bytesize, unsigned Flags)
 {
     BEGIN(true);
     REQUIRE(board()->can_register, "this board cannot register memory");
-    REQUIRE(Flags == 0, "flags are not emulated");
+    REQUIRE(!(Flags & ~CU_MEMHOSTREGISTER_DEVICEMAP), "flags %#x are not emulated", Flags);
     REQUIRE(bytesize > 0 && is_mapped(p, bytesize), "the memory is not mapped");
     REQUIRE(!find_overlap(KIND_REGISTRATION, p, bytesize) &&
                 !find_overlap(KIND_PINNED_MEMORY, p, bytesize),
             "the memory is pinned already");
     region_new(KIND_REGISTRATION, p, bytesize);
+    if (Flags & CU_MEMHOSTREGISTER_DEVICEMAP)
+        ((Region *)objects[KIND_REGISTRATION])->device = map_for_kernels(p, bytesize);
     return CUDA_SUCCESS;
 }
 
 CUresult cuMemHostUnregister(void *p)
 {
     BEGIN_RELEASE(true);
-    REQUIRE(is_mapped(p, region_release(KIND_REGISTRATION, p)->size),
-            "the memory was unmapped first");
+
+    const Region *region = region_release(KIND_REGISTRATION, p);
+    REQUIRE(is_mapped(p, region->size), "the memory was unmapped first");
+    if (region->device && region->device != region->data)
+        munmap(region->device, region->size);
     return result;
 }
 

@@ -65,9 +65,14 @@ static bool run_another(CUstream awaited)
     return ready;
 }
 
+static bool is_eager(void)
+{
+    return strcmp(setting("EMULATED_GPU_ORDER", "lazy"), "eager") == 0;
+}
+
 static void run_until(Mark mark)
 {
-    bool eager = strcmp(setting("EMULATED_GPU_ORDER", "lazy"), "eager") == 0;
+    bool eager = is_eager();
 
     while (!has_passed(mark)) {
         if (eager && run_another(mark.stream))
@@ -134,6 +139,18 @@ CUresult cuStreamSynchronize(CUstream hStream)
     BEGIN_RELEASE(true);
     stream_finish(hStream);
     return result;
+}
+
+/* In the eager order, work outlasts any polling. */
+CUresult cuStreamQuery(CUstream hStream)
+{
+    BEGIN(true);
+    if (is_eager() && !has_passed(end_of(hStream))) {
+        usleep(1000);
+        return CUDA_ERROR_NOT_READY;
+    }
+    stream_finish(hStream);
+    return CUDA_SUCCESS;
 }
 
 CUresult cuStreamWaitEvent(CUstream hStream, CUevent hEvent, unsigned Flags)

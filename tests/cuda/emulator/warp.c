@@ -136,7 +136,8 @@ static void check_load(const void *address, unsigned size)
 {
     REQUIRE(((uintptr_t)address & (size - 1)) == 0, "a kernel's load of %u bytes is misaligned",
             size);
-    REQUIRE(is_device_memory(address, size), "a kernel's load is out of bounds");
+    REQUIRE(is_device_memory(address, size) || is_mapped_memory(address, size),
+            "a kernel's load is out of bounds");
 }
 
 static void start_warp(int slot, Thread thread, unsigned first)
