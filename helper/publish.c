@@ -1,12 +1,13 @@
 /* The relay's encoder: a video device, as H.264, to the MediaMTX whose variables it has. */
+#include <glib-unix.h>
 #include <gst/video/video.h>
-#include <string.h>
 
 #include "helper/encoders.h"
 #include "helper/helper.h"
 
 #define USUAL_FPS 30
 #define KEY_INTERVAL GST_SECOND
+#define CLOSE_TIMEOUT_SEC 3
 #define MAX_KEY_FRAME_DISTANCE 1000
 
 /* A loopback device offers just one. */
@@ -76,6 +77,35 @@ static void append_conversion(Builder *builder, GstCaps *mode, EncodeJob *job)
     }
 }
 
+static gboolean on_signal(void *pipeline)
+{
+    gst_element_post_message(pipeline, gst_message_new_eos(pipeline));
+    return G_SOURCE_REMOVE;
+}
+
+static void *dispatch_signals(_unused_ void *argument)
+{
+    g_main_loop_run(g_main_loop_new(NULL, FALSE));
+    return NULL;
+}
+
+/* A hardware encoder is given the time to close. */
+static int play_until_signal(Builder *builder, Error *error)
+{
+    int r = builder_play(builder, error);
+    if (r < 0)
+        return r;
+
+    g_unix_signal_add(SIGINT, on_signal, builder->pipeline);
+    g_unix_signal_add(SIGTERM, on_signal, builder->pipeline);
+    g_thread_unref(g_thread_new("signals", dispatch_signals, NULL));
+    r = pipeline_wait(builder->pipeline, GST_CLOCK_TIME_NONE, error);
+
+    alarm(CLOSE_TIMEOUT_SEC);
+    gst_element_set_state(builder->pipeline, GST_STATE_NULL);
+    return r;
+}
+
 int run_publish(const char *device, EncodeJob job, Error *error)
 {
     g_autofree char *url =
@@ -106,6 +136,5 @@ int run_publish(const char *device, EncodeJob job, Error *error)
     if (builder.result >= 0)
         fprintf(stderr, "camchain-encode: %s: encoding with %s\n", device, name);
 
-    r = builder_play(&builder, error);
-    return r < 0 ? r : pipeline_wait(builder.pipeline, GST_CLOCK_TIME_NONE, error);
+    return play_until_signal(&builder, error);
 }

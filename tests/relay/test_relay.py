@@ -53,6 +53,7 @@ class Relay:
         camera = nodes.Camera(folder / "dev/video0", mode("BGR3", PICTURE[..., ::-1]))
         fakes = f"{build}/tests/fake-device.so {build}/tests/relay/device-type.so"
         preload = nodes.environment(fakes, folder / "dev")
+        preload["GST_V4L2_USE_LIBV4L2"] = "1"  # or it would dup() the node, which is not faked
         encoder = "env " + shlex.join(f"{name}={value}" for name, value in preload.items())
         (folder / "mediamtx").symlink_to(program)
         with self._log.open("w") as log:
@@ -64,7 +65,7 @@ class Relay:
                     "MTX_PATHS_CAMCHAIN0_RUNONDEMAND": f"{encoder} camchain-encode {camera.path}",
                     "XDG_CACHE_HOME": os.environ["XDG_CACHE_HOME"],
                     "MTX_PATHS_CAMCHAIN0_RUNONDEMANDCLOSEAFTER": "1s",
-                    "MTX_HLSMUXERCLOSEAFTER": "2s",
+                    "MTX_HLSMUXERCLOSEAFTER": "60s",
                     **{f"MTX_{name}ADDRESS": address for name, address in self.addresses.items()},
                 },
                 cwd=folder,
