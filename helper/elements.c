@@ -6,6 +6,7 @@
 #define BASE "gstreamer1.0-plugins-base"
 #define GOOD "gstreamer1.0-plugins-good"
 #define BAD "gstreamer1.0-plugins-bad"
+#define LIBAV "gstreamer1.0-libav"
 #define JETSON "nvidia-l4t-gstreamer"
 
 /* As Debian, Ubuntu and JetPack name them. Elements that are not listed are in BASE. */
@@ -22,14 +23,54 @@ static const struct Package {
     {"x264enc", "gstreamer1.0-plugins-ugly"},
     {"rtspclientsink", "gstreamer1.0-rtsp"},
     {"v4l2src", GOOD},
+    {"nvarguscamerasrc", JETSON},
+    {"nvv4l2decoder", JETSON},
+    {"libcamerasrc", "gstreamer1.0-libcamera"},
+    {"rtspsrc", GOOD},
+    {"souphttpsrc", GOOD},
+    {"avimux", GOOD},
+    {"matroskamux", GOOD},
+    {"mp4mux", GOOD},
+    {"h264parse", BAD},
+    {"avdec_h264", LIBAV},
 };
 
-const char *element_package(const char *factory)
+/* By the start of the media type; the first that fits. */
+static const struct Package decoders[] = {
+    {"video/quicktime", GOOD},     {"video/x-matroska", GOOD},
+    {"video/webm", GOOD},          {"video/x-msvideo", GOOD},
+    {"video/x-flv", GOOD},         {"video/x-vp", GOOD},
+    {"multipart/", GOOD},          {"image/jpeg", GOOD},
+    {"application/x-rtp", GOOD},   {"application/x-3gp", GOOD},
+    {"application/x-hls", BAD},    {"video/mpegts", BAD},
+    {"video/x-av1", BAD},          {"video/x-ms-asf", "gstreamer1.0-plugins-ugly"},
+    {"video/", LIBAV " and " BAD},
+};
+
+static const char *find_package(const char *factory)
 {
     for (size_t i = 0; i < ELEMENTSOF(packages); i++)
         if (strcmp(packages[i].factory, factory) == 0)
             return packages[i].name;
-    return BASE;
+    return NULL;
+}
+
+const char *element_package(const char *factory)
+{
+    return find_package(factory) ?: BASE;
+}
+
+bool element_is_listed(const char *factory)
+{
+    return find_package(factory) != NULL;
+}
+
+const char *media_package(const char *type)
+{
+    for (size_t i = 0; i < ELEMENTSOF(decoders); i++)
+        if (g_str_has_prefix(type, decoders[i].factory))
+            return decoders[i].name;
+    return NULL;
 }
 
 bool element_exists(const char *factory)

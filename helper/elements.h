@@ -17,6 +17,12 @@ typedef struct Builder {
 bool element_exists(const char *factory);
 const char *element_package(const char *factory);
 
+/* Whether element_package() knows it, and does not just assume the base package. */
+bool element_is_listed(const char *factory);
+
+/* What to install in order to decode a media type, or NULL for one that is no video. */
+const char *media_package(const char *type);
+
 /* Returns the new element, or NULL. One that is not installed gives -ENOPKG, and its package. */
 GstElement *builder_append(Builder *builder, const char *factory);
 

@@ -16,6 +16,8 @@ _Noreturn void fail(int code, const Error *error);
 
 /* Each returns only with a failure; -EPIPE says that the daemon has closed the socket. */
 int run_encode(const void *job, Error *error);
+int run_decode(const void *settings, Error *error);
+int run_write(const void *job, Error *error);
 
 /* For camchain-encode, without a daemon. The size and the rate come from the device. */
 int run_publish(const char *device, EncodeJob job, Error *error);

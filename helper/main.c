@@ -14,6 +14,8 @@ static const struct Job {
     int (*run)(const void *job, Error *error);
 } jobs[] = {
     {JOB_ENCODE, sizeof(EncodeJob), run_encode},
+    {JOB_DECODE, sizeof(DecodeJob), run_decode},
+    {JOB_WRITE, sizeof(WriteJob), run_write},
 };
 
 void daemon_send(const Message *message, const void *payload, int fd)

@@ -9,6 +9,7 @@
 #define NAME_SIZE 64
 
 #define TEXT_SIZE 128
+#define SECRET_SIZE 2048
 #define SHORT_PATH_SIZE 256
 #define MAX_REALS 12
 #define MAX_CORNERS 32
@@ -44,19 +45,20 @@ typedef struct Names {
 
 /* The comments give the type of the field. */
 typedef enum OptionType {
-    OPTION_INTEGER,    /* int, min..max */
-    OPTION_ODD,        /* int, odd, min..max */
-    OPTION_REAL,       /* double, min..max */
-    OPTION_BOOLEAN,    /* bool */
-    OPTION_CHOICE,     /* an enum: the index into `choices` */
-    OPTION_CHANNELS,   /* Channels: one or three numbers, min..max */
-    OPTION_COLOR,      /* Channels: three numbers, min..max */
-    OPTION_REALS,      /* Reals: as many numbers as `counts` allows, min..max */
-    OPTION_POINTS,     /* Polygon: three or more pairs of whole numbers, min..max */
-    OPTION_TEXT,       /* char[TEXT_SIZE]: one line */
-    OPTION_NAME,       /* char[NAME_SIZE]: letters, digits, '_' and '-' */
-    OPTION_NAMES,      /* Names: one or more */
-    OPTION_PATH,       /* char[PATH_MAX] */
+    OPTION_INTEGER,  /* int, min..max */
+    OPTION_ODD,      /* int, odd, min..max */
+    OPTION_REAL,     /* double, min..max */
+    OPTION_BOOLEAN,  /* bool */
+    OPTION_CHOICE,   /* an enum: the index into `choices` */
+    OPTION_CHANNELS, /* Channels: one or three numbers, min..max */
+    OPTION_COLOR,    /* Channels: three numbers, min..max */
+    OPTION_REALS,    /* Reals: as many numbers as `counts` allows, min..max */
+    OPTION_POINTS,   /* Polygon: three or more pairs of whole numbers, min..max */
+    OPTION_TEXT,     /* char[TEXT_SIZE]: one line */
+    OPTION_SECRET,   /* char[SECRET_SIZE]: one line, which may hold a password and is never shown */
+    OPTION_NAME,     /* char[NAME_SIZE]: letters, digits, '_' and '-' */
+    OPTION_NAMES,    /* Names: one or more */
+    OPTION_PATH,     /* char[PATH_MAX] */
     OPTION_SHORT_PATH, /* char[SHORT_PATH_SIZE] */
     OPTION_FORMAT,     /* const PixelFormat *: any, or one that `choices` names */
     OPTION_GROUP,      /* none: whoever reads the table reads what is in the group */
@@ -82,5 +84,6 @@ typedef struct Option {
 
 static inline bool option_is_file_only(const Option *option)
 {
-    return option->file_only || option->type == OPTION_PATH || option->type == OPTION_SHORT_PATH;
+    return option->file_only || option->type == OPTION_SECRET || option->type == OPTION_PATH ||
+           option->type == OPTION_SHORT_PATH;
 }

@@ -42,3 +42,15 @@ bool path_same_file(const char *a, const char *b)
     }
     return true;
 }
+
+bool path_has_ending(const char *path, const char *endings)
+{
+    const char *dot = strrchr(path, '.');
+
+    for (size_t length; dot && *endings; endings += length + (endings[length] == ' ')) {
+        length = strcspn(endings, " ");
+        if (strlen(dot + 1) == length && strncasecmp(dot + 1, endings, length) == 0)
+            return true;
+    }
+    return false;
+}

@@ -4,9 +4,14 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "cli/output-files.h"
+#include "cli/progress.h"
+#include "cli/video-input.h"
+#include "cli/video-output.h"
 #include "cli/with-file.h"
 #include "codec/jpeg-decode.h"
 #include "codec/jpeg-reader.h"
@@ -19,11 +24,14 @@ typedef struct Job {
     const Batch *batch;
     const CameraConfig *camera;
     NamedFile input;
+    VideoInput video_input;
     OutputFiles outputs;
+    VideoOutput video_output;
+    Progress progress;
     FILE *standard_output;
     Backend *backend;
     Pipeline *pipeline;
-    ImageBuffer source, result;
+    ImageBuffer source, result; /* a video owns their memory itself */
     WithFile with_file;
     Buffer line; /* of the results */
     JpegReader reader;
@@ -38,7 +46,10 @@ static void job_done(Job *job)
 {
     Error ignored;
 
+    progress_end(&job->progress);
     named_file_close(&job->input, &ignored);
+    video_input_close(&job->video_input);
+    video_output_close(&job->video_output);
     output_files_done(&job->outputs);
     if (job->standard_output != stdout)
         fclose(job->standard_output);
@@ -59,7 +70,9 @@ static int read_picture(Job *job, Error *error)
     int r = image_read(job->input.file, job->backend->memory, &job->source, error);
     if (r < 0)
         return error_set(error, r, "%s: %s%s", job->input.name, error->message,
-                         r == -EMEDIUMTYPE ? "; for raw frames give --format and --size" : "");
+                         r == -EMEDIUMTYPE ? "; for raw frames give --format and --size, and for a "
+                                             "video a name that ends in " VIDEO_ENDINGS
+                                           : "");
     return 1;
 }
 
@@ -128,6 +141,8 @@ static int read_jpeg(Job *job, Error *error)
 /* Returns 1 for a frame, and 0 at the end of the input. */
 static int read_frame(Job *job, Error *error)
 {
+    if (job->video_input.path)
+        return video_input_read(&job->video_input, &job->source.image, error);
     if (job->batch->raw.format == &format_mjpg)
         return read_jpeg(job, error);
     return job->batch->raw.format ? read_raw(job, error) : read_picture(job, error);
@@ -136,8 +151,10 @@ static int read_frame(Job *job, Error *error)
 static int open_input(Job *job, const Config *config, Error *error)
 {
     ImageSpec spec = job->batch->raw;
+    bool is_video = !spec.format && video_file_is_named(job->batch->input);
 
-    int r = named_file_open_input(&job->input, job->batch->input, error);
+    job->input.name = job->batch->input;
+    int r = is_video ? 0 : named_file_open_input(&job->input, job->batch->input, error);
     if (r < 0)
         return r;
     r = backend_open(config, &job->backend, error);
@@ -145,6 +162,9 @@ static int open_input(Job *job, const Config *config, Error *error)
         return r;
     if (config->backend == BACKEND_AUTO)
         log_info("using the %s back end: %s", job->backend->name, job->backend->description);
+    if (is_video)
+        return video_input_open(&job->video_input, job->batch->input, &job->camera->source,
+                                job->backend->memory, error);
     if (!spec.format || spec.format == &format_mjpg)
         return 0;
 
@@ -173,6 +193,9 @@ static int prepare_pipeline(Job *job, Error *error)
     Ports ports = ports_for_result(input, output);
     _cleanup_free_ Plan *plan = NULL;
 
+    if (job->batch->container)
+        ports.outputs[0] = (OutputPort){.use = PORT_VIDEO, .view = VIEW_RESULT};
+
     int r = with_file_load(&job->with_file, job->batch->with, job->backend, chain, &ports, error);
     if (r >= 0)
         r = plan_build_ports(chain, &ports, &plan, error);
@@ -182,8 +205,14 @@ static int prepare_pipeline(Job *job, Error *error)
         r = pipeline_new(job->backend, plan, &job->pipeline, error);
     if (r < 0)
         return r;
-    return image_buffer_ensure(&job->result, job->backend->output_memory,
-                               pipeline_output(job->pipeline), error);
+    if (!job->batch->container)
+        return image_buffer_ensure(&job->result, job->backend->output_memory,
+                                   pipeline_output(job->pipeline), error);
+
+    r = video_output_prepare(&job->video_output, pipeline_output(job->pipeline),
+                             job->backend->output_memory, error);
+    job->result.image = job->video_output.picture;
+    return r;
 }
 
 static void warn_of_shift(Job *job)
@@ -223,18 +252,43 @@ static int run_chain(Job *job, Error *error)
                          error);
 }
 
+static double frame_rate(const Job *job)
+{
+    return job->video_input.decoder.format.fps ?: job->camera->source.fps ?: DEFAULT_FPS;
+}
+
+/* In seconds from the first frame. */
+static double frame_time(const Job *job)
+{
+    return job->video_input.path ? (double)job->video_input.frame.time / NSEC_PER_SEC
+                                 : (double)job->sequence / frame_rate(job);
+}
+
 static int open_outputs(Job *job, Error *error)
 {
     const char *paths[] = {
         [OUTPUT_FRAMES] = job->batch->output, [OUTPUT_RESULTS] = job->batch->results};
+    OutputFile *frames = &job->outputs.files[OUTPUT_FRAMES];
+    WriteJob video = {{.millifps = (int)lround(frame_rate(job) * 1000),
+                       .bitrate = job->batch->bitrate,
+                       .kind = job->camera->stream.encoder},
+                      job->batch->container};
 
-    return output_files_open(&job->outputs, paths, job->standard_output, error);
+    int r = output_files_open(&job->outputs, paths, job->standard_output, error);
+    if (r < 0 || !video.container)
+        return r;
+
+    frames->is_indivisible = video.container != CONTAINER_Y4M;
+    return video_output_start(&job->video_output, &frames->named, video, error);
 }
 
-static int write_frame(const Job *job, Error *error)
+static int write_frame(Job *job, Error *error)
 {
     const NamedFile *output = &job->outputs.files[OUTPUT_FRAMES].named;
 
+    if (job->batch->container)
+        return video_output_write(&job->video_output, llround(frame_time(job) * NSEC_PER_SEC),
+                                  error);
     if (copies_jpegs(job)) {
         fwrite(job->jpeg, 1, job->jpeg_size, output->file);
         return named_file_flush(output, error);
@@ -254,8 +308,7 @@ static int write_results(Job *job, Error *error)
 {
     static const Results none;
     const Results *results = job->pipeline ? &job->pipeline->results : &none;
-    double fps = job->camera->source.fps > 0 ? job->camera->source.fps : DEFAULT_FPS;
-    ResultsHeading heading = {job->camera->name, job->sequence, (double)job->sequence / fps};
+    ResultsHeading heading = {job->camera->name, job->sequence, frame_time(job)};
 
     FILE *file = job->outputs.files[OUTPUT_RESULTS].named.file;
     if (!file)
@@ -280,7 +333,7 @@ static int make_frame(Job *job, Error *error)
     if (job->sequence > 0 && job->batch->codec)
         return error_set(error, -EINVAL,
                          "%s holds several frames, but the picture %s took only the first; "
-                         "for all of them, give OUT an ending such as .raw",
+                         "for all of them, give OUT an ending such as .mp4 or .raw",
                          job->input.name, job->batch->output);
 
     r = copies_jpegs(job) ? 0 : run_chain(job, error);
@@ -297,12 +350,32 @@ static int write_outputs(Job *job, Error *error)
     return r < 0 ? r : output_files_end_frame(&job->outputs, error);
 }
 
+/* The part of the input that has been read, or 0 where that is not known. */
+static double share_done(const Job *job)
+{
+    int64_t duration = job->video_input.decoder.format.duration;
+    struct stat status;
+
+    if (job->video_input.path)
+        return duration ? (double)job->video_input.frame.time / (double)duration : 0;
+
+    int fd = fileno(job->input.file);
+    if (fstat(fd, &status) < 0 || !S_ISREG(status.st_mode) || status.st_size == 0)
+        return 0;
+    return (double)lseek(fd, 0, SEEK_CUR) / (double)status.st_size;
+}
+
 /* Raw frames do not say how to read them. */
-static void describe_raw_output(const Job *job)
+static void describe_output(const Job *job)
 {
     const ImageSpec *spec = &job->result.image.spec;
+    const char *encoder = job->video_output.encoder;
 
-    if (!job->batch->codec && !copies_jpegs(job))
+    if (job->batch->container)
+        log_info("wrote %" PRIu64 " %dx%d frame%s to %s%s%s", job->sequence, spec->width,
+                 spec->height, job->sequence == 1 ? "" : "s", job->batch->output,
+                 encoder[0] ? " through " : "", encoder);
+    else if (!job->batch->codec && !copies_jpegs(job))
         log_info("wrote %" PRIu64 " raw %s %dx%d frame%s to %s", job->sequence, spec->format->name,
                  spec->width, spec->height, job->sequence == 1 ? "" : "s",
                  job->outputs.files[OUTPUT_FRAMES].named.name);
@@ -341,13 +414,17 @@ int batch_run(const Batch *batch, const Config *config, const CameraConfig *came
         r = write_outputs(&job, error);
         if (r < 0)
             return r;
+        progress_update(&job.progress, job.sequence + 1, share_done(&job));
     }
+    progress_end(&job.progress);
 
     /* The frames before a bad one are kept too. */
-    int committed = output_files_commit(&job.outputs, error);
+    int committed = video_output_finish(&job.video_output, error);
+    if (committed >= 0)
+        committed = output_files_commit(&job.outputs, error);
     if (committed < 0)
         return committed;
     if (r >= 0)
-        describe_raw_output(&job);
+        describe_output(&job);
     return r;
 }

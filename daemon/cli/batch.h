@@ -3,16 +3,19 @@
 
 #include "codec/file.h"
 #include "config/config.h"
+#include "video/jobs.h"
 
 /* A path of "-" is standard input or output. */
 typedef struct Batch {
     const char *input;
-    ImageSpec raw; /* without a format, the input is a picture */
+    ImageSpec raw; /* without a format, the input is a picture or a video */
     size_t stride;
     const char *with; /* a picture in place of any second camera, or NULL */
 
     const char *output;
-    const ImageCodec *codec;          /* NULL for raw frames */
+    const ImageCodec *codec;          /* of a picture, or NULL */
+    Container container;              /* of a video; with neither, the output is raw frames */
+    int bitrate;                      /* in kbit/s, or 0 */
     const PixelFormat *output_format; /* NULL for whichever the chain ends in */
 
     const char *results; /* or NULL */

@@ -6,6 +6,7 @@
 #include "config/source.h"
 #include "cuda/backend.h"
 #include "manager/jpeg-choice.h"
+#include "source/video.h"
 #include "video/helper.h"
 
 enum {
@@ -71,6 +72,13 @@ static int check_recording(const CameraConfig *camera, Error *error)
     return 0;
 }
 
+static int check_source(const SourceSettings *source, Error *error)
+{
+    if (source_settings_use_gstreamer(source) && video_source_check(source, error) < 0)
+        return error_at(error, source->line, "%s", error->message);
+    return 0;
+}
+
 static int check(const Arguments *arguments)
 {
     const char *const *values = arguments->values;
@@ -89,6 +97,7 @@ static int check(const Arguments *arguments)
         return report_failure(path, &error);
     for (int i = 0; i < config->n_cameras; i++)
         if (check_patches(&config->cameras[i], &error) < 0 ||
+            check_source(&config->cameras[i].source, &error) < 0 ||
             check_kernels(&config->cameras[i], config->backend, &error) < 0 ||
             check_recording(&config->cameras[i], &error) < 0)
             return report_failure(path, &error);

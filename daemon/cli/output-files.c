@@ -128,7 +128,7 @@ int output_files_end_frame(OutputFiles *outputs, Error *error)
     }
 
     for (OutputFile *output = outputs->files; output < outputs->files + N_OUTPUT_FILES; output++)
-        if (output->is_in_place)
+        if (output->is_in_place && !output->is_indivisible)
             output->whole_size = ftello(output->named.file);
     return 0;
 }

@@ -17,7 +17,8 @@ typedef struct OutputFile {
     Replacement replacement;
     bool is_in_place; /* and a regular file */
     bool is_new;
-    off_t whole_size; /* up to the end of the last whole frame */
+    bool is_indivisible; /* the user sets this where a file is of no use until it is complete */
+    off_t whole_size;    /* up to the end of the last whole frame */
 } OutputFile;
 
 typedef struct OutputFiles {

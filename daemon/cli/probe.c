@@ -14,6 +14,8 @@ static int find_nodes(const char *const *paths, NodeList *list)
 
     for (int i = 0; r >= 0 && i < MAX_OPERANDS && paths[i]; i++)
         r = node_list_add(list, paths[i]);
+    if (r >= 0)
+        node_list_find_argus(list);
     return r;
 }
 

@@ -6,7 +6,12 @@
 #include "base/path.h"
 #include "cli/batch.h"
 #include "cli/command.h"
+#include "cli/video-output.h"
 #include "config/option-text.h"
+#include "video/decoder.h"
+
+#define MIN_BITRATE 32
+#define MAX_BITRATE 100000
 
 enum {
     FLAG_CONFIG,
@@ -17,6 +22,7 @@ enum {
     FLAG_STRIDE,
     FLAG_WITH,
     FLAG_OUTPUT_FORMAT,
+    FLAG_BITRATE,
     FLAG_RESULTS,
 };
 
@@ -88,7 +94,7 @@ static int parse_input(const char *const *values, Batch *batch, Error *error)
     return image_spec_check(&batch->raw, batch->stride, error);
 }
 
-/* Lists for has_ending(). A reader expects a header in such a file, which raw frames lack. */
+/* Lists for path_has_ending(). A reader expects a header in such a file, which raw frames lack. */
 static const char picture_endings[] =
     "apng avif avifs bmp cur dcm dds dib dng dpx emf eps exr fit fits fts gif hdr heic heif hif "
     "icns "
@@ -100,37 +106,39 @@ static const char video_endings[] =
     "vvc webm wmv y4m";
 static const char mjpeg_endings[] = "mjpeg mjpg";
 
-static bool has_ending(const char *path, const char *endings)
-{
-    const char *dot = strrchr(path, '.');
-
-    for (size_t length; dot && *endings; endings += length + (endings[length] == ' ')) {
-        length = strcspn(endings, " ");
-        if (strlen(dot + 1) == length && strncasecmp(dot + 1, endings, length) == 0)
-            return true;
-    }
-    return false;
-}
-
 static int check_raw_ending(const Batch *batch, Error *error)
 {
     const char *path = batch->output, *ending = strrchr(path, '.');
 
-    if (has_ending(path, picture_endings))
+    if (path_has_ending(path, picture_endings))
         return error_set(error, -EINVAL,
                          "%s: camchain does not write %s pictures; end OUT in " IMAGE_ENDINGS
                          ", or in .raw for raw frames",
                          path, ending);
-    if (has_ending(path, video_endings))
+    if (path_has_ending(path, video_endings))
         return error_set(error, -EINVAL,
-                         "%s: camchain does not write %s video; end OUT in .raw for raw frames, "
-                         "or give - and pipe them to an encoder such as ffmpeg",
+                         "%s: camchain does not write %s video; end OUT in " VIDEO_ENDINGS
+                         ", or in .raw for raw frames",
                          path, ending);
-    if (has_ending(path, mjpeg_endings) && batch->output_format != &format_mjpg)
+    if (path_has_ending(path, mjpeg_endings) && batch->output_format != &format_mjpg)
         return error_set(error, -EINVAL,
                          "%s: camchain does not write %s video, except as a copy with "
                          "--output-format MJPG; end OUT in .raw for raw frames",
                          path, ending);
+    return 0;
+}
+
+static int parse_bitrate(const char *text, Batch *batch, Error *error)
+{
+    const char *next = text;
+
+    if (batch->container == CONTAINER_NONE || batch->container == CONTAINER_Y4M)
+        return error_set(error, -EINVAL, "--bitrate is for an OUT that ends in .mp4, .mkv or .avi");
+
+    batch->bitrate = take_number(&next, MAX_BITRATE);
+    if (batch->bitrate < MIN_BITRATE || *next)
+        return error_set(error, -EINVAL, "--bitrate is \"%s\", but must be %d..%d kbit/s", text,
+                         MIN_BITRATE, MAX_BITRATE);
     return 0;
 }
 
@@ -140,16 +148,19 @@ static int parse_output(const char *format, Batch *batch, Error *error)
         return error_set(error, -EINVAL, "OUT is a terminal; name a file, or pipe the frames");
 
     batch->codec = image_codec_for_path(batch->output);
-    if (!batch->codec) {
+    batch->container = video_output_container(batch->output);
+    if (!batch->codec && !batch->container) {
         int r = format ? parse_format(format, 0, &batch->output_format, error) : 0;
 
         return r < 0 ? r : check_raw_ending(batch, error);
     }
     if (format)
         return error_set(error, -EINVAL,
-                         "--output-format is for raw frames, but %s is a picture; drop the option, "
+                         "--output-format is for raw frames, but %s is a %s; drop the option, "
                          "or give OUT an ending such as .raw",
-                         batch->output);
+                         batch->output, batch->codec ? "picture" : "video");
+    if (batch->container)
+        return 0;
 
     const PixelFormat *for_colour = image_codec_format(batch->codec, true);
     if (for_colour == image_codec_format(batch->codec, false))
@@ -210,6 +221,8 @@ static int parse_batch(const Arguments *arguments, Batch *batch, Error *error)
     if (r < 0)
         return r;
     r = parse_output(values[FLAG_OUTPUT_FORMAT], batch, error);
+    if (r >= 0 && values[FLAG_BITRATE])
+        r = parse_bitrate(values[FLAG_BITRATE], batch, error);
     if (r < 0)
         return r;
     return check_files_differ(values[FLAG_CONFIG], batch, error);
@@ -284,11 +297,12 @@ static int process(const Arguments *arguments)
 const Command command_process = {
     .name = "process",
     .synopsis = "-c FILE [options] IN OUT",
-    .summary = "Run one camera's chain on a picture or on raw frames",
+    .summary = "Run one camera's chain on a picture, a video or raw frames",
     .details =
-        "IN is a JPEG, PNG or PNM picture, or with --format one or more raw or MJPG frames.\n"
-        "OUT is a picture if it ends in " IMAGE_ENDINGS ", else raw frames.\n"
-        "The endings of other pictures and of videos, such as .bmp and .mp4, are refused.\n"
+        "IN is a JPEG, PNG or PNM picture, a video file, or with --format raw or MJPG frames.\n"
+        "OUT is a picture if it ends in " IMAGE_ENDINGS ", a video if it ends in\n" VIDEO_ENDINGS
+        ", and else raw frames.\n"
+        "The endings of other pictures and videos, such as .bmp and .webm, are refused.\n"
         "- is standard input or output. The camera's device is not opened.\n",
     .flags =
         {
@@ -303,6 +317,8 @@ const Command command_process = {
                            "a picture in place of any other camera that a step reads"},
             [FLAG_OUTPUT_FORMAT] = {"output-format", 0, "F",
                                     "of raw output (default: GREY or BGR3, as the chain ends)"},
+            [FLAG_BITRATE] = {"bitrate", 0, "KBITS",
+                              "the most for H.264 output (default: by size and rate)"},
             [FLAG_RESULTS] = {"results", 0, "FILE", "write one line of JSON for each frame"},
         },
     .min_operands = 2,

@@ -47,34 +47,61 @@ int exif_orientation(const uint8_t *data, size_t size)
     return EXIF_UPRIGHT;
 }
 
+ImageSpec exif_upright_spec(const ImageSpec *spec, int orientation)
+{
+    ImageSpec upright = *spec;
+
+    if (turns[orientation].transpose) {
+        upright.width = spec->height;
+        upright.height = spec->width;
+    }
+    return upright;
+}
+
+static void turn_plane(const Plane *from, const Plane *to, size_t pixel_size, int orientation)
+{
+    int width = (int)(from->row_bytes / pixel_size), height = from->rows;
+    bool transpose = turns[orientation].transpose;
+
+    for (int y = 0; y < height; y++) {
+        const uint8_t *row = plane_row(from, turns[orientation].mirror_y ? height - 1 - y : y);
+
+        for (int x = 0; x < width; x++) {
+            const uint8_t *pixel =
+                row + pixel_size * (size_t)(turns[orientation].mirror_x ? width - 1 - x : x);
+            uint8_t *place =
+                plane_row(to, transpose ? x : y) + pixel_size * (size_t)(transpose ? y : x);
+
+            if (pixel_size == 1)
+                *place = *pixel;
+            else
+                memcpy(place, pixel, pixel_size);
+        }
+    }
+}
+
+void exif_turn(const Image *from, const Image *to, int orientation)
+{
+    const PixelFormat *format = from->spec.format;
+
+    for (int i = 0; i < format->n_planes; i++)
+        turn_plane(&from->planes[i], &to->planes[i], (size_t)format->components[0].step,
+                   orientation);
+}
+
 int exif_turn_upright(ImageBuffer *frame, int orientation, Error *error)
 {
-    const Plane *from = &frame->image.planes[0];
-    int width = frame->image.spec.width, height = frame->image.spec.height;
-    size_t pixel_size = from->row_bytes / (size_t)width;
-    bool transpose = turns[orientation].transpose;
-    ImageSpec spec = frame->image.spec;
+    ImageSpec spec = exif_upright_spec(&frame->image.spec, orientation);
     ImageBuffer upright;
 
     if (orientation == EXIF_UPRIGHT)
         return 0;
 
-    spec.width = transpose ? height : width;
-    spec.height = transpose ? width : height;
     int r = image_buffer_init(&upright, frame->memory, &spec, 0, error);
     if (r < 0)
         return r;
 
-    for (int y = 0; y < height; y++) {
-        const uint8_t *row = plane_row(from, turns[orientation].mirror_y ? height - 1 - y : y);
-
-        for (int x = 0; x < width; x++)
-            memcpy(plane_row(upright.image.planes, transpose ? x : y) +
-                       pixel_size * (size_t)(transpose ? y : x),
-                   row + pixel_size * (size_t)(turns[orientation].mirror_x ? width - 1 - x : x),
-                   pixel_size);
-    }
-
+    exif_turn(&frame->image, &upright.image, orientation);
     image_buffer_done(frame);
     *frame = upright;
     return 0;

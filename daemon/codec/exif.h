@@ -9,5 +9,10 @@
  * gives EXIF_UPRIGHT where they do not tell. */
 int exif_orientation(const uint8_t *data, size_t size);
 
+ImageSpec exif_upright_spec(const ImageSpec *spec, int orientation);
+
+/* Copies a grey, BGR or YU12 picture to one of that spec. */
+void exif_turn(const Image *from, const Image *to, int orientation);
+
 /* Replaces a GREY or BGR3 frame by the upright one. A failure leaves it as it was. */
 int exif_turn_upright(ImageBuffer *frame, int orientation, Error *error);

@@ -71,8 +71,12 @@ int develop_read(const config_setting_t *group, const SourceSettings *source, De
 
     if (source->spec.format)
         r = check_format(group, develop, spec.format, error);
-    else if (source->kind == SOURCE_FILE)
+    else if (source->kind == SOURCE_CSI || source->kind == SOURCE_URL)
+        r = refuse_all(group, "a picture that is already developed", error);
+    else if (source->kind == SOURCE_FILE && !source_settings_use_gstreamer(source))
         r = refuse_all(group, "a picture file", error);
+    else if (source->kind == SOURCE_FILE)
+        r = refuse_all(group, "a video file", error);
     if (r < 0)
         return r;
 

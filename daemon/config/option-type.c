@@ -189,6 +189,17 @@ static int read_text(const Reading *reading, Error *error)
     return 0;
 }
 
+static int read_secret(const Reading *reading, Error *error)
+{
+    const char *text = config_setting_get_string(reading->setting);
+
+    if (!text || !text[strspn(text, " ")] || strlen(text) >= SECRET_SIZE || !is_one_line(text))
+        return error_at(error, setting_line(reading->setting), "%s must be %s",
+                        reading->option->name, option_allowed(reading->option).text);
+    snprintf(reading->field, SECRET_SIZE, "%s", text);
+    return 0;
+}
+
 static int read_choice(const Reading *reading, Error *error)
 {
     const char *text = config_setting_get_string(reading->setting);
@@ -261,6 +272,8 @@ static const char *path_fault(const char *path)
 {
     if (path[0] == '~')
         return "starts with ~, which only a shell expands; write the folder out";
+    if (strstr(path, "://"))
+        return "is a URL, but must be a path; a network camera is a source with url";
     if (path[0] == ' ' || path[strlen(path) - 1] == ' ')
         return "starts or ends with a space; remove it";
     if (!is_one_line(path))
@@ -433,7 +446,7 @@ static OptionValue get_nothing(_unused_ const void *field)
     return (OptionValue){0};
 }
 
-_Static_assert(TEXT_SIZE == 128 && NAME_SIZE == 64 && MAX_NAMES == 16,
+_Static_assert(TEXT_SIZE == 128 && SECRET_SIZE == 2048 && NAME_SIZE == 64 && MAX_NAMES == 16,
                "the table spells these out");
 
 static const struct {
@@ -454,6 +467,7 @@ static const struct {
     [OPTION_POINTS] = {"points", read_points, get_points, allow_points, NULL},
     [OPTION_NAMES] = {"names", read_names, get_names, NULL, "1..16 names in [ ]"},
     [OPTION_TEXT] = {"text", read_text, get_text, NULL, "one line of up to 127 bytes"},
+    [OPTION_SECRET] = {"text", read_secret, get_nothing, NULL, "one line of 1..2047 bytes"},
     [OPTION_NAME] = {"name", read_name, get_text, NULL,
                      "a name of 1..63 letters, digits, '_' and '-'"},
     [OPTION_PATH] = {"path", read_path, get_text, NULL, "a path"},

@@ -15,6 +15,7 @@ static const char *const matrix_names[] = {"auto", "bt601", "bt709", NULL};
 static const char *const range_names[] = {"auto", "limited", "full", NULL};
 static const char *const exposure_names[] = {"manual", "auto", NULL};
 static const char *const encoder_names[] = {ENCODER_NAMES NULL};
+static const char *const decoder_names[] = {"auto", "software", NULL};
 static const char *const pattern_names[] = {"bars", "balls", NULL};
 
 const Option config_options[] = {
@@ -68,6 +69,25 @@ static const Option pattern_options[] = {
 
 static const Option file_options[] = {
     SOURCE("file", file, OPTION_PATH),
+    SOURCE("decoder", decoder, OPTION_CHOICE, .choices = decoder_names),
+    {0},
+};
+
+static const Option csi_options[] = {
+    SOURCE("csi", sensor, OPTION_INTEGER, .max = 255),
+    {0},
+};
+
+static const Option url_options[] = {
+    SOURCE("url", location, OPTION_SECRET),
+    SOURCE("credentials", credentials, OPTION_SHORT_PATH),
+    SOURCE("decoder", decoder, OPTION_CHOICE, .choices = decoder_names),
+    {0},
+};
+
+static const Option gstreamer_options[] = {
+    SOURCE("gstreamer", location, OPTION_SECRET),
+    SOURCE("decoder", decoder, OPTION_CHOICE, .choices = decoder_names),
     {0},
 };
 
@@ -86,7 +106,8 @@ static const Option feeder_options[] = {
 const Option *const source_kind_options[N_SOURCE_KINDS] = {
     [SOURCE_DEVICE] = device_options, [SOURCE_PATTERN] = pattern_options,
     [SOURCE_FILE] = file_options,     [SOURCE_PLUGIN] = plugin_options,
-    [SOURCE_CAMERA] = feeder_options,
+    [SOURCE_CAMERA] = feeder_options, [SOURCE_CSI] = csi_options,
+    [SOURCE_URL] = url_options,       [SOURCE_GSTREAMER] = gstreamer_options,
 };
 
 static const char *const loopback_methods[] = {"auto", "direct", "write", NULL};

@@ -3,7 +3,7 @@
 
 #include "config/config.h"
 
-#define N_SOURCE_KINDS 5
+#define N_SOURCE_KINDS 8
 
 extern const Option config_options[];   /* of Config */
 extern const Option camera_options[];   /* of CameraConfig */

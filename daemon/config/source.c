@@ -5,6 +5,8 @@
 #include "base/words.h"
 #include "config/device.h"
 #include "config/schema.h"
+#include "config/video-source.h"
+#include "video/decoder.h"
 
 static const char *kind_name(int kind)
 {
@@ -74,12 +76,16 @@ static int refuse_ineffective(const config_setting_t *group, const SourceSetting
     static const char *const size[] = {"width", "height", NULL};
     static const char *const yuv[] = {"matrix", "range", NULL};
     static const char *const target[] = {"exposure_target", NULL};
+    static const char *const decoder[] = {"decoder", NULL};
     const ImageSpec *spec = &source->spec;
+    bool is_file = source->kind == SOURCE_FILE && !source_settings_use_gstreamer(source);
 
+    if (is_file && config_setting_get_member(group, "decoder"))
+        return group_refuse_any(group, decoder, "is for a video file; remove it", error);
     if (source->exposure_target && source->exposure != EXPOSURE_AUTO)
         return group_refuse_any(group, target, "needs exposure = \"auto\"; add that, or remove it",
                                 error);
-    if (source->kind == SOURCE_FILE && !spec->format)
+    if (is_file && !spec->format)
         return group_refuse_any(
             group, raw,
             "does not apply to a picture file; remove it, or add a format if the "
@@ -88,7 +94,7 @@ static int refuse_ineffective(const config_setting_t *group, const SourceSetting
     if (!spec->width != !spec->height)
         return group_refuse_any(group, size, "is alone; give both width and height, or neither",
                                 error);
-    if (source->kind == SOURCE_FILE && !spec->width && spec->format != &format_mjpg)
+    if (is_file && !spec->width && spec->format != &format_mjpg)
         return error_at(error, setting_line(group),
                         "a file with a format holds raw frames, which need a width and a height; "
                         "a picture file needs no format");
@@ -145,11 +151,15 @@ static int read_values(const config_setting_t *group, const char *config_path,
     Phrase misplaced =
         phrase("is for a device, but this source is a %s; remove it", kind_name((int)source->kind));
 
-    /* A file with a format may be a FIFO, whose writer can stall. */
+    /* A file with a format may be a FIFO, whose writer can stall, and so can a video's decoder. */
     static const char *const controls[] = {"controls", NULL};
     bool is_file = source->kind == SOURCE_FILE;
-    bool can_stall = is_file ? config_setting_get_member(group, "format") != NULL
-                             : source->kind != SOURCE_PATTERN;
+    const char *file = "";
+
+    config_setting_lookup_string(group, "file", &file);
+    bool can_stall = is_file
+                         ? config_setting_get_member(group, "format") || video_file_is_named(file)
+                         : source->kind != SOURCE_PATTERN;
 
     if (can_stall)
         schema.others = device_setting_names;
@@ -210,6 +220,8 @@ int source_settings_read(const config_setting_t *group, const char *config_path,
     r = read_values(group, config_path, source, error);
     if (r >= 0 && source->kind == SOURCE_PLUGIN)
         r = check_plugin_settings(group, source, error);
+    if (r >= 0 && source_settings_use_gstreamer(source))
+        r = video_source_settings_check(group, source, error);
     if (r < 0)
         return r;
     r = check_jpeg_settings(group, source, error);

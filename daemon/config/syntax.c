@@ -27,6 +27,7 @@ typedef struct Scanner {
     Token token; /* the next one to deal with */
     FILE *out;
     int out_line;
+    int secret_line; /* of the last setting that may hold a password */
 } Scanner;
 
 static bool is_boolean(Token token)
@@ -56,6 +57,13 @@ static Phrase show(Token token)
 
 static int unexpected(const Scanner *scanner, const char *wanted, Error *error)
 {
+    Token token = scanner->token;
+
+    if (scanner->lexer.line == scanner->secret_line || memmem(token.text, token.length, "://", 3))
+        return error_at(error, scanner->lexer.line,
+                        "expected %s; this line may hold a password, and is not shown; write a "
+                        "quote within a text as \\\"",
+                        wanted);
     return error_at(error, scanner->lexer.line, "found %s, but expected %s",
                     show(scanner->token).text, wanted);
 }
@@ -117,7 +125,10 @@ static int scan_name(Scanner *scanner, int index, Error *error)
         return unexpected(scanner, "= after the setting's name", error);
 
     copy(scanner);
-    return advance(scanner, error);
+    r = advance(scanner, error);
+    if (token_is(token, "url") || token_is(token, "gstreamer"))
+        scanner->secret_line = scanner->lexer.line;
+    return r;
 }
 
 static int copy_number(const Scanner *scanner, Error *error)

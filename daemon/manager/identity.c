@@ -11,10 +11,8 @@
 
 bool identity_same_source(const SourceSettings *a, const SourceSettings *b)
 {
-    return a->kind == b->kind && a->pattern == b->pattern &&
-           strcmp(a->link.from, b->link.from) == 0 &&
-           strcmp(source_settings_name(a), source_settings_name(b)) == 0 &&
-           strcmp(a->argument, b->argument) == 0;
+    return source_settings_same_origin(a, b) && a->pattern == b->pattern &&
+           strcmp(a->link.from, b->link.from) == 0 && strcmp(a->argument, b->argument) == 0;
 }
 
 /* Cameras may share a pattern or a file, so those with equal settings are paired first. */

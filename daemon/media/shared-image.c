@@ -1,5 +1,6 @@
 #include "media/shared-image.h"
 
+#include <fcntl.h>
 #include <stdatomic.h>
 #include <sys/mman.h>
 
@@ -21,17 +22,26 @@ static Sharing *sharing_of(const Image *image)
     return (Sharing *)(image->planes[0].data - page_size());
 }
 
-int shared_image_allocate(HostMemory *pins, const ImageSpec *spec, Image *ret, Error *error)
+static size_t stride_of(const ImageSpec *spec)
 {
-    static _Atomic uint64_t n_allocated;
-    size_t stride = ROUND_UP(format_row_bytes(spec->format, 0, spec->width), 4);
-    size_t size = ROUND_UP(image_size(spec, stride), page_size());
+    return ROUND_UP(format_row_bytes(spec->format, 0, spec->width), 4);
+}
+
+static size_t size_of(const ImageSpec *spec)
+{
+    return ROUND_UP(image_size(spec, stride_of(spec)), page_size());
+}
+
+int shared_image_map(HostMemory *pins, const ImageSpec *spec, int memfd, Image *ret, Error *error)
+{
+    static _Atomic uint64_t n_mapped;
+    size_t size = size_of(spec);
     int access = PROT_READ | PROT_WRITE;
     Error unpinned;
 
-    _cleanup_close_ int fd = memfd_create("camchain-frame", MFD_CLOEXEC);
+    _cleanup_close_ int fd = fcntl(memfd, F_DUPFD_CLOEXEC, 0);
     if (fd < 0 || ftruncate(fd, (off_t)size) < 0)
-        return error_set_errno(error, -errno, "cannot make shared memory");
+        return error_set_errno(error, -errno, "cannot use shared memory");
 
     Sharing *sharing = mmap(NULL, page_size() + size, access, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (sharing == MAP_FAILED)
@@ -43,11 +53,19 @@ int shared_image_allocate(HostMemory *pins, const ImageSpec *spec, Image *ret, E
         return error_oom(error);
     }
 
-    *sharing = (Sharing){take_fd(&fd), ++n_allocated, size, NULL};
+    *sharing = (Sharing){take_fd(&fd), ++n_mapped, size, NULL};
     if (pins && pins->pin && pins->pin(pins, data, size, &unpinned) >= 0)
         sharing->pinned_by = pins;
-    *ret = image_view(spec, data, stride);
+    *ret = image_view(spec, data, stride_of(spec));
     return 0;
+}
+
+int shared_image_allocate(HostMemory *pins, const ImageSpec *spec, Image *ret, Error *error)
+{
+    _cleanup_close_ int fd = memfd_create("camchain-frame", MFD_CLOEXEC);
+    if (fd < 0)
+        return error_set_errno(error, -errno, "cannot make shared memory");
+    return shared_image_map(pins, spec, fd, ret, error);
 }
 
 void shared_image_free(Image *image)

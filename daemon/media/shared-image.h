@@ -6,6 +6,9 @@
 /* Its rows are padded to 4 bytes, as GStreamer's are. It is page-locked where `pins` can do that,
  * which may be NULL and must outlive it. */
 int shared_image_allocate(HostMemory *pins, const ImageSpec *spec, Image *ret, Error *error);
+
+/* The same for the memfd of a picture that another process has allocated. */
+int shared_image_map(HostMemory *pins, const ImageSpec *spec, int memfd, Image *ret, Error *error);
 void shared_image_free(Image *image);
 
 /* The memfd, which has the picture from its start, and a number that no other picture gets. */

@@ -26,6 +26,8 @@ typedef struct Node {
     /* Of a camera. */
     Catalogue catalogue;
     Mode best;      /* without a format where camchain cannot use the camera */
+    bool has_isp;   /* Argus can take its frames through a Jetson's ISP */
+    int sensor;     /* its number there */
     bool converted; /* camchain reads none of its formats, but libv4l2 does */
 
     bool fed; /* a loopback device has a picture */
@@ -40,6 +42,9 @@ typedef struct NodeList {
 int node_list_add(NodeList *list, const char *path);
 int node_list_add_all(NodeList *list);
 void node_list_done(NodeList *list);
+
+/* Sets `has_isp` and `sensor`. Asks GStreamer, if there is a camera that could have them. */
+void node_list_find_argus(NodeList *list);
 
 /* The next node of this kind after `previous`, or the first for NULL. NULL at the end. */
 const Node *node_list_next(const NodeList *list, NodeKind kind, const Node *previous);

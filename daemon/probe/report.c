@@ -6,6 +6,7 @@
 #include "base/access.h"
 #include "cuda/backend.h"
 #include "source/v4l2/device-tegra.h"
+#include "source/video.h"
 
 static const char no_camera[] =
     "No camera was found.\n"
@@ -143,6 +144,9 @@ static int print_camera(const Node *node, FILE *file)
     else if (tegra_drives(&node->identity) && format->sample == SAMPLE_WORD)
         fprintf(file, "  on this board, %s is read with shift = %d\n", format->name,
                 tegra_shift(&node->identity, format));
+    if (node->has_isp)
+        fprintf(file, "  csi = %d takes it through Argus and the ISP%s\n", node->sensor,
+                access(ARGUS_SOCKET, F_OK) < 0 ? ", once nvargus-daemon runs" : "");
     print_controls(node->fd, file);
     return 0;
 }

@@ -27,17 +27,31 @@ static void print_development(const Node *camera, FILE *file)
         fputs("\n      black = \"auto\"; white = \"auto\";", file);
 }
 
+static void print_mode(const Mode *mode, FILE *file)
+{
+    if (mode->spec.width)
+        fprintf(file, " width = %d; height = %d;", mode->spec.width, mode->spec.height);
+    if (mode->fps > 0)
+        fprintf(file, " fps = %.4g;", mode->fps);
+}
+
+/* Argus refuses a rate above the mode's, so a fraction is dropped. */
+static void print_csi_source(const Node *camera, FILE *file)
+{
+    Mode mode = camera->best;
+
+    mode.fps = floor(mode.fps + 0.001);
+    fprintf(file, "    source = { csi = %d;", camera->sensor);
+    print_mode(&mode, file);
+    fprintf(file, " }; # through the ISP; %s has its raw frames\n", camera->path);
+}
+
 static void print_source(const Node *camera, FILE *file)
 {
-    const ImageSpec *spec = &camera->best.spec;
-
     fputs("    source = {\n      device = ", file);
     print_path(node_config_path(camera), file);
-    fprintf(file, ";\n      format = \"%s\";", spec->format->name);
-    if (spec->width)
-        fprintf(file, " width = %d; height = %d;", spec->width, spec->height);
-    if (camera->best.fps > 0)
-        fprintf(file, " fps = %.4g;", camera->best.fps);
+    fprintf(file, ";\n      format = \"%s\";", camera->best.spec.format->name);
+    print_mode(&camera->best, file);
     print_development(camera, file);
     fputs("\n      controls = { };\n    };\n", file);
 }
@@ -46,7 +60,9 @@ static void print_source(const Node *camera, FILE *file)
 static void print_entry(int index, const Node *camera, const Node *loopback, FILE *file)
 {
     fprintf(file, "%s  { name = \"camera%d\";\n", index > 0 ? ",\n" : "", index);
-    if (camera)
+    if (camera && camera->has_isp)
+        print_csi_source(camera, file);
+    else if (camera)
         print_source(camera, file);
     else
         fputs("    source = { pattern = \"balls\"; }; # no camera is usable\n", file);

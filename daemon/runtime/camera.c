@@ -135,7 +135,8 @@ static int64_t prepare_poll(const Worker *worker, struct pollfd fds[static N_FDS
     fds[FD_EARLY_BUILDER].fd = builder_fd(&worker->early);
     if (worker->started && worker->builder.pipeline && worker->held)
         outputs = MIN(outputs, worker->pairing_due);
-    else if (worker->started && worker->builder.pipeline)
+    else if ((worker->started && worker->builder.pipeline) ||
+             source_is_connecting(worker->capture->source))
         fds[FD_SOURCE] = source_pollfd(worker->capture->source);
 
     int64_t builders = MIN(builder_deadline(&worker->builder), builder_deadline(&worker->early));
@@ -156,7 +157,7 @@ static int dispatch_builder(Worker *worker, Builder *builder, bool readable, Err
 /* Fails only with -ENOTRECOVERABLE. */
 static int dispatch(Worker *worker, const struct pollfd fds[static N_FDS], Error *error)
 {
-    short events = fds[FD_SOURCE].revents;
+    short events = source_is_connecting(worker->capture->source) ? 0 : fds[FD_SOURCE].revents;
 
     if (worker->configured) {
         outputs_dispatch(&worker->outputs, fds + FD_SINKS);

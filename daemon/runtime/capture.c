@@ -18,7 +18,7 @@
 
 static bool is_fifo(const Source *source)
 {
-    return S_ISFIFO(source->file.st_mode);
+    return S_ISFIFO(source->file.st_mode) && !source->ops->connect;
 }
 
 /* In seconds; infinite where silence is no fault. */
@@ -30,7 +30,7 @@ static double stall_timeout(const Worker *worker)
     double timeout = settings->timeout ?: MAX(DEFAULT_TIMEOUT, periods);
 
     if (settings->kind != SOURCE_DEVICE && settings->kind != SOURCE_PLUGIN &&
-        !is_fifo(worker->capture->source))
+        !source_settings_use_gstreamer(settings) && !is_fifo(worker->capture->source))
         return INFINITY;
     return worker->outputs.showing == SHOWING_FRAMES ? timeout : MAX(timeout, FIRST_FRAME_SECONDS);
 }
@@ -77,6 +77,9 @@ static int open_source(Worker *worker, Capture *capture, Error *error)
 
 static void note_mode(Worker *worker)
 {
+    if (source_is_connecting(worker->capture->source))
+        return;
+
     worker->native = source_native_spec(worker->capture->source);
     worker->native_fps = worker->capture->source->fps;
 }
@@ -92,7 +95,7 @@ int capture_open(Worker *worker, Capture *capture, Error *error)
     Source *source = capture->source;
     if (capture->settings.kind != SOURCE_DEVICE)
         capture->history.n_faults = 0;
-    if (source->size_is_guess)
+    if (source->size_is_guess && !source_is_connecting(source))
         guess_size(worker, &source->spec);
 
     /* After a rest, JPEGs will have the sampling that the pipeline was built for. */
@@ -297,6 +300,8 @@ int capture_update(Worker *worker, Error *error)
     }
     if (r >= 0 && !worker->capture->source && !worker->resting && retry_is_due(&worker->retry))
         r = open_and_plan(worker, error);
+    if (r >= 0 && source_is_connecting(worker->capture->source))
+        r = source_connect(worker->capture->source, error);
     if (r < 0)
         return r;
 

@@ -10,11 +10,6 @@
 #include "runtime/capture.h"
 #include "runtime/check.h"
 
-static bool is_same_source(const SourceSettings *a, const SourceSettings *b)
-{
-    return a->kind == b->kind && strcmp(source_settings_name(a), source_settings_name(b)) == 0;
-}
-
 static bool keeps_stream(const Capture *capture, const SourceSettings *next)
 {
     if (capture->source && capture->source->raw_is_a_choice &&
@@ -113,8 +108,9 @@ static Capture *begin_trial(Worker *worker, const SourceSettings *next)
     Capture *capture = worker->capture;
     bool is_exclusive = next->kind == SOURCE_DEVICE || next->kind == SOURCE_PLUGIN;
 
-    if (worker->configured && (keeps_stream(capture, next) ||
-                               (is_exclusive && is_same_source(&capture->settings, next)))) {
+    if (worker->configured &&
+        (keeps_stream(capture, next) ||
+         (is_exclusive && source_settings_same_origin(&capture->settings, next)))) {
         set_source(worker, next);
         return capture;
     }
@@ -140,7 +136,7 @@ static int try_source(Worker *worker, const CameraConfig *next, Error *error)
     const SourceSettings *settings = &next->source, *present = &worker->capture->settings;
     bool same_stream = worker->configured && keeps_stream(worker->capture, settings);
     bool works = worker->expected.format && !retry_problem(&worker->retry) &&
-                 is_same_source(present, settings);
+                 source_settings_same_origin(present, settings);
 
     int doubt = same_stream && source_settings_same_controls(present, settings)
                     ? 0
@@ -200,7 +196,7 @@ static void change_source(Worker *worker, const SourceSettings *next)
         undo_trial(worker);
 
     /* One that does not stream may be the candidate under another name. */
-    if (worker->started && !is_same_source(&capture->settings, next))
+    if (worker->started && !source_settings_same_origin(&capture->settings, next))
         restore_controls(worker);
 
     if (adopts) {

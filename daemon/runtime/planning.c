@@ -132,6 +132,8 @@ static bool inputs_are_known(Worker *worker)
 {
     Source *source = worker->capture->source;
 
+    if (source_is_connecting(source))
+        return false;
     if (worker->inputs.source && !worker->held) {
         LinkStatus feeder = subscription_status(worker->inputs.source);
 

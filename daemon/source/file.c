@@ -5,6 +5,7 @@
 
 #include "codec/file.h"
 #include "source/kinds.h"
+#include "video/decoder.h"
 
 typedef struct FileSource {
     Source source;
@@ -62,7 +63,9 @@ static int load_picture(FileSource *self, HostMemory *memory, Error *error)
     int r = image_read(file, memory, &self->frame, error);
     if (r < 0)
         return error_set(error, r, "%s: %s%s", self->source.name, error->message,
-                         r == -EMEDIUMTYPE ? "; raw frames need format, width and height" : "");
+                         r == -EMEDIUMTYPE ? "; raw frames need format, width and height, and a "
+                                             "video a name that ends in " VIDEO_ENDINGS
+                                           : "");
     return 0;
 }
 

@@ -28,7 +28,7 @@ typedef struct SourceContext {
 /* Each sets `*ret` as soon as there is something to free, so also on most failures. */
 typedef int SourceOpen(SourceContext *context, Source **ret, Error *error);
 SourceOpen device_source_open, plugin_source_open, pattern_source_open, file_source_open,
-    fifo_source_open, jpeg_file_source_open, jpeg_fifo_source_open;
+    fifo_source_open, jpeg_file_source_open, jpeg_fifo_source_open, video_source_open;
 
 /* Replaces a source of MJPG with one that owns it and gives its frames decoded. `*source` is to be
  * freed even after a failure. */

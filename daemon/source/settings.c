@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "codec/jpeg-walk.h"
+#include "video/decoder.h"
 
 const char *const capture_memory_names[] = {"auto", "userptr", "register", "mmap", NULL};
 
@@ -44,12 +45,12 @@ static bool same_format_controls(const SourceSettings *a, const SourceSettings *
 
 bool source_settings_same_stream(const SourceSettings *a, const SourceSettings *b)
 {
-    return a->kind == b->kind && strcmp(a->device, b->device) == 0 &&
-           strcmp(a->file, b->file) == 0 && a->pattern == b->pattern &&
-           same_spec(&a->spec, &b->spec) && a->fps == b->fps && a->stride == b->stride &&
-           a->memory == b->memory && a->allow_missing_eoi == b->allow_missing_eoi &&
-           a->library == b->library && strcmp(a->argument, b->argument) == 0 &&
-           strcmp(a->link.camera, b->link.camera) == 0 && strcmp(a->link.from, b->link.from) == 0 &&
+    return a->pattern == b->pattern && same_spec(&a->spec, &b->spec) && a->fps == b->fps &&
+           a->stride == b->stride && a->memory == b->memory &&
+           a->allow_missing_eoi == b->allow_missing_eoi && a->library == b->library &&
+           strcmp(a->argument, b->argument) == 0 && strcmp(a->link.camera, b->link.camera) == 0 &&
+           strcmp(a->link.from, b->link.from) == 0 && source_settings_same_origin(a, b) &&
+           strcmp(a->credentials, b->credentials) == 0 && a->decoder == b->decoder &&
            same_format_controls(a, b);
 }
 
@@ -60,23 +61,37 @@ bool source_settings_equal(const SourceSettings *a, const SourceSettings *b)
            a->exposure_target == b->exposure_target;
 }
 
+bool source_settings_use_gstreamer(const SourceSettings *settings)
+{
+    if (settings->kind == SOURCE_FILE)
+        return !settings->spec.format && video_file_is_named(settings->file);
+    return settings->kind == SOURCE_CSI || settings->kind == SOURCE_URL ||
+           settings->kind == SOURCE_GSTREAMER;
+}
+
 const char *source_settings_name(const SourceSettings *settings)
 {
     const char *const names[] = {
         [SOURCE_DEVICE] = settings->device,      [SOURCE_PATTERN] = "the pattern",
         [SOURCE_FILE] = settings->file,          [SOURCE_PLUGIN] = settings->plugin,
-        [SOURCE_CAMERA] = settings->link.camera,
+        [SOURCE_CAMERA] = settings->link.camera, [SOURCE_CSI] = settings->label,
+        [SOURCE_URL] = settings->label,          [SOURCE_GSTREAMER] = "the pipeline",
     };
 
     return names[settings->kind];
 }
 
+bool source_settings_same_origin(const SourceSettings *a, const SourceSettings *b)
+{
+    return a->kind == b->kind && strcmp(source_settings_name(a), source_settings_name(b)) == 0 &&
+           strcmp(a->location, b->location) == 0;
+}
+
 bool source_settings_same_picture(const SourceSettings *a, const SourceSettings *b)
 {
-    return strcmp(source_settings_name(a), source_settings_name(b)) == 0 &&
-           strcmp(a->link.from, b->link.from) == 0 && strcmp(a->argument, b->argument) == 0 &&
-           a->spec.format == b->spec.format && a->spec.width == b->spec.width &&
-           a->spec.height == b->spec.height;
+    return source_settings_same_origin(a, b) && strcmp(a->link.from, b->link.from) == 0 &&
+           strcmp(a->argument, b->argument) == 0 && a->spec.format == b->spec.format &&
+           a->spec.width == b->spec.width && a->spec.height == b->spec.height;
 }
 
 const ControlSetting *source_settings_find_control(const SourceSettings *settings, const char *name)

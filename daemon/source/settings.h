@@ -4,6 +4,7 @@
 #include <stdint.h>
 
 #include "base/option.h"
+#include "base/url.h"
 #include "compiler/ports.h"
 #include "media/image.h"
 
@@ -13,7 +14,15 @@ typedef enum SourceKind {
     SOURCE_FILE,
     SOURCE_PLUGIN,
     SOURCE_CAMERA,
+    SOURCE_CSI,
+    SOURCE_URL,
+    SOURCE_GSTREAMER,
 } SourceKind;
+
+typedef enum DecoderChoice {
+    DECODER_AUTO,
+    DECODER_SOFTWARE,
+} DecoderChoice;
 
 typedef enum Pattern {
     PATTERN_BARS,
@@ -66,7 +75,7 @@ typedef struct ControlSetting {
 } ControlSetting;
 
 /* Zero means that the config does not say. A file with a format holds frames, and has a size
- * unless they are MJPG; one without is a picture. */
+ * unless they are MJPG; one without is a picture or a video. */
 typedef struct SourceSettings {
     SourceKind kind;
     char device[PATH_MAX], file[PATH_MAX];
@@ -82,6 +91,12 @@ typedef struct SourceSettings {
     int exposure_target; /* the mean level of a developed frame */
     int n_controls;
     ControlSetting controls[MAX_CONTROLS];
+
+    char location[SECRET_SIZE]; /* the URL or the pipeline, which may hold a password */
+    char credentials[SHORT_PATH_SIZE];
+    char label[ORIGIN_SIZE]; /* names such a source, or a CSI sensor, for people */
+    int sensor, line;
+    DecoderChoice decoder;
 
     Link link; /* of SOURCE_CAMERA: the feeder and its picture */
 
@@ -102,8 +117,14 @@ bool source_settings_same_stream(const SourceSettings *a, const SourceSettings *
  */
 bool source_settings_equal(const SourceSettings *a, const SourceSettings *b);
 
-/* The device, file or plug-in, or "the pattern". */
+/* Whether its frames come from GStreamer, as source/video.h has it. */
+bool source_settings_use_gstreamer(const SourceSettings *settings);
+
+/* The device, file or plug-in, or words such as "the pattern". It has no password. */
 const char *source_settings_name(const SourceSettings *settings);
+
+/* Whether they have the same kind, name, URL and pipeline. */
+bool source_settings_same_origin(const SourceSettings *a, const SourceSettings *b);
 
 /* Whether they name the same source, and ask it for the same format and size. */
 bool source_settings_same_picture(const SourceSettings *a, const SourceSettings *b);

@@ -22,6 +22,8 @@ static struct stat look_at_file(const SourceSettings *settings)
 
 static SourceOpen *find_opener(const SourceSettings *settings, const struct stat *file)
 {
+    if (source_settings_use_gstreamer(settings))
+        return video_source_open;
     if (settings->kind == SOURCE_DEVICE)
         return device_source_open;
     if (settings->kind == SOURCE_PLUGIN)
@@ -70,6 +72,11 @@ int source_open(const SourceSettings *settings, Backend *backend, SourceCounters
     source->file = file;
     *ret = TAKE_PTR(source);
     return 0;
+}
+
+int source_connect(Source *source, Error *error)
+{
+    return source->ops->connect(source, error);
 }
 
 static void flush_warning(SourceContext *context)

@@ -41,6 +41,7 @@ typedef struct Source Source;
 
 /* Each does the work of the function of its name, below. Only `read` and `free` are required. */
 typedef struct SourceOps {
+    int (*connect)(Source *source, Error *error);
     int (*start)(Source *source, bool needs_pixels, Error *error);
     int (*read)(Source *source, bool needs_pixels, Frame **ret, Error *error);
     void (*update)(Source *source, const SourceSettings *next);
@@ -83,6 +84,15 @@ struct Source {
  * reference to `backend`, which may be NULL. `counters` and `history` must outlive it. */
 int source_open(const SourceSettings *settings, Backend *backend, SourceCounters *counters,
                 ControlHistory *history, Source **ret, Error *error);
+
+/* A source that only a frame can describe opens without a format in its `spec`. Call this, until it
+ * has one, whenever `fd` is readable and at least once a second. */
+int source_connect(Source *source, Error *error);
+
+static inline bool source_is_connecting(const Source *source)
+{
+    return source && source->ops->connect && !source->spec.format;
+}
 
 /* Lets frames flow, and logs the warnings so far. Apart from source_open(), so that no frame grows
  * old while a chain is compiled. */

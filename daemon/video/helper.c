@@ -167,6 +167,13 @@ void helper_stop(Helper *helper, int grace_msec)
     *helper = (Helper){0};
 }
 
+bool helper_wait(const Helper *helper, int timeout_msec)
+{
+    struct pollfd socket = {helper->socket, POLLIN, 0};
+
+    return TEMP_FAILURE_RETRY(poll(&socket, 1, timeout_msec)) > 0;
+}
+
 int helper_send(Helper *helper, const Message *message, int fd, Error *error)
 {
     return send_message(helper, message, NULL, fd, error);

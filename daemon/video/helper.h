@@ -28,6 +28,9 @@ static inline int helper_fd(const Helper *helper)
     return helper->pid ? helper->socket : -1;
 }
 
+/* Whether that is so, or becomes so within the time. */
+bool helper_wait(const Helper *helper, int timeout_msec);
+
 /* These wait only for the rest of a message that has begun, and for at most 2 s. After a failure,
  * the helper is only good for stopping. */
 int helper_send(Helper *helper, const Message *message, int fd, Error *error);

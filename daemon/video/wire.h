@@ -17,6 +17,10 @@ typedef enum MessageKind {
     MESSAGE_FRAME,   /* with the memfd of the picture `id`, which its sender then leaves alone */
     MESSAGE_RELEASE, /* the picture `id` is its sender's again */
     MESSAGE_PACKET,  /* the payload is an H.264 access unit with start codes */
+    MESSAGE_FORMAT,  /* the payload is a VideoFormat, for the frames that follow */
+    MESSAGE_START,   /* from the daemon: frames may come */
+    MESSAGE_END,     /* no more frames come; from the helper, the job is done */
+    MESSAGE_WARNING, /* the payload is for the log */
     MESSAGE_FAILURE, /* the last, from the helper; the payload is the cause */
 } MessageKind;
 
@@ -24,9 +28,10 @@ typedef struct Message {
     MessageKind kind;
     uint32_t size; /* of the payload */
     uint64_t id;
-    int64_t time; /* of a frame or packet, in nanoseconds */
-    int code;     /* of a failure: a negative errno */
-    bool is_key;  /* a frame is to become a key frame */
+    int64_t time;       /* of a frame or packet, in nanoseconds */
+    int code;           /* of a failure: a negative errno */
+    bool is_key;        /* a frame is to become a key frame */
+    uint32_t n_skipped; /* frames that were dropped before this one */
 } Message;
 
 /* `fd` may be -1. Only one thread at a time may send. */
