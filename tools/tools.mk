@@ -30,7 +30,7 @@ NEEDS_lint := build lint video
 NEEDS_bench := build bench
 NEEDS_bench-daemon := build bench
 NEEDS_bench-viewers := build
-NEEDS_bench-video := build bench browser video
+WANTS_bench-daemon := browser video
 WANTS_bench := browser video
 groups = $(sort $(foreach goal,$(MAKECMDGOALS),$($(1)_$(goal))))
 

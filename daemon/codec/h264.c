@@ -9,6 +9,7 @@ enum {
     NAL_PPS = 8,
 };
 
+#define PROFILE_HIGH 100
 /* The new VUI and its emulation prevention take less than this. */
 #define VUI_ROOM 24
 
@@ -57,39 +58,15 @@ static void copy_golombs(BitCopier *bits, unsigned count)
         copy_golomb(bits);
 }
 
-/* A list ends early where its next value would be 0. */
-static void copy_scaling_list(BitCopier *bits, int size)
-{
-    for (uint8_t value = 8; size > 0 && value != 0; size--) {
-        unsigned code = copy_golomb(bits);
-
-        value += code % 2 ? (code + 1) / 2 : -(code / 2);
-    }
-}
-
-/* ITU-T H.264, 7.3.2.1.1, for 4:2:0. Returns the number of reference frames. */
+/* ITU-T H.264, 7.3.2.1.1, below the high profiles. Returns the number of reference frames. */
 static unsigned copy_up_to_vui(BitCopier *bits)
 {
-    enum {
-        PROFILE_HIGH = 100,
-        CHROMA_420 = 1
-    };
-
     copy_bits(bits, 8); /* the unit's header */
-    unsigned profile = copy_bits(bits, 8);
+    if (copy_bits(bits, 8) >= PROFILE_HIGH)
+        bits->failed = true;
     copy_bits(bits, 16); /* constraints and level */
     copy_golomb(bits);   /* id */
-    if (profile >= PROFILE_HIGH) {
-        if (copy_golomb(bits) != CHROMA_420)
-            bits->failed = true;
-        copy_golombs(bits, 2); /* bit depths */
-        copy_bits(bits, 1);
-        for (int i = 0, n_lists = copy_bits(bits, 1) ? 8 : 0; i < n_lists; i++)
-            if (copy_bits(bits, 1))
-                copy_scaling_list(bits, i < 6 ? 16 : 64);
-    }
-
-    copy_golomb(bits); /* the range of frame numbers */
+    copy_golomb(bits);   /* the range of frame numbers */
     unsigned order_type = copy_golomb(bits);
     if (order_type == 0) {
         copy_golomb(bits);

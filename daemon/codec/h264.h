@@ -1,4 +1,4 @@
-/* H.264 as an encoder gives it, made fit for MP4. */
+/* H.264 of the baseline or main profile as an encoder gives it, made fit for MP4. */
 #pragma once
 
 #include <stdbool.h>

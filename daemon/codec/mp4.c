@@ -79,8 +79,7 @@ static void put_sample_entry(Buffer *to, const H264Format *format)
 {
     enum {
         DPI = 72,
-        DEPTH = 24,
-        PROFILE_HIGH = 100
+        DEPTH = 24
     };
 
     put(to, 1, 8); /* the data is in this file */
@@ -100,8 +99,6 @@ static void put_sample_entry(Buffer *to, const H264Format *format)
         put(to, 0xfc | 3, 1);                   /* lengths of 4 bytes */
         put_parameter_set(to, 0xe0 | 1, &format->sps);
         put_parameter_set(to, 1, &format->pps);
-        if (format->sps.data[1] >= PROFILE_HIGH)
-            put(to, 0xfdf8f800, 4); /* 4:2:0 in 8 bits */
     }
     BOX (to, colr) {
         put_bytes(to, "nclx", 4);

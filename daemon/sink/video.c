@@ -214,6 +214,7 @@ static void *run(void *argument)
     Error error;
 
     log_set_camera(video->camera);
+    pthread_setname_np(pthread_self(), "video");
     while (!is_closing(video)) {
         int r = run_once(video, &error);
         if (r < 0)

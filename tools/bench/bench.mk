@@ -48,7 +48,7 @@ bench-counters: $(BENCH)/measure-gpu
 	@$(PYTHON) tools/bench/counters.py $<
 
 # BENCH_FLAGS=--help lists the parts and settings.
-bench-daemon: $(BUILD)/camchain $(BUILD)/tests/fake-device.so $(BENCH)/shim.so $(BENCH)/has-gpu
+bench-daemon: all $(BUILD)/tests/fake-device.so $(BENCH)/shim.so $(BENCH)/has-gpu
 	@PYTHONPATH=tests/fake-device:tools/bench $(PYTHON) tools/bench/daemon/report.py \
 		$(CHOSEN_BACKEND) $(BUILD) $(BENCH_FLAGS)
 

@@ -86,9 +86,9 @@ def check_jpegs(jpegs: list[bytes], shown: list[clip.Picture]) -> str:
     return f"{check_pictures(pictures, shown, MIN_JPEG_PSNR)}, {len(jpegs[0]) / 1000:.0f} kB"
 
 
-def start_camchain_server(rig: Rig, chain: str, top: str = "") -> int:
+def start_camchain_server(rig: Rig, chain: str, top: str = "", http: str = "") -> int:
     """Returns its port."""
-    rig.start(rig.camchain_command(chain, top + 'http = { listen = "127.0.0.1:0"; };'))
+    rig.start(rig.camchain_command(chain, f'{top}http = {{ listen = "127.0.0.1:0"; {http} }};'))
     return int(rig.wait(lambda: SERVING.findall(rig.log.read_text()), "server")[0])
 
 

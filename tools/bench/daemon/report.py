@@ -8,7 +8,9 @@ from typing import Callable, Iterator
 
 import costs
 import clip
+import h264
 import peers
+import screen
 import serving
 from figure import Figure
 from rig import Failure, Setup
@@ -19,6 +21,10 @@ PARTS: dict[str, Callable[[Setup, float], Iterator[Figure]]] = {
     "viewer": serving.compare_jpeg,
     "viewers": serving.measure_many_1080p,
     "viewers-4K": serving.measure_many_4k,
+    "h264-quality": h264.measure_quality,
+    "h264-cost": h264.compare_cost,
+    "h264-viewers": h264.measure_viewers,
+    "h264-delay": screen.measure_delay,
     "start": costs.measure_start,
     "latency": costs.measure_latency,
     "memory": costs.measure_memory,

@@ -148,11 +148,11 @@ class Rig:
             sum(loopback.state.writes for loopback in self.loopbacks),
         )
 
-    def thread_seconds(self) -> dict[str, float]:
+    def thread_seconds(self, child: Optional[int] = None) -> dict[str, float]:
         """The same time by the threads' names, without their numbers, where the kernel keeps it."""
         assert self.process
         totals: dict[str, float] = collections.defaultdict(float)
-        for task in pathlib.Path(f"/proc/{self.process.pid}/task").iterdir():
+        for task in pathlib.Path(f"/proc/{child or self.process.pid}/task").iterdir():
             with contextlib.suppress(FileNotFoundError, ProcessLookupError):
                 name = re.sub(r"\d\w*", "", (task / "comm").read_text().strip())
                 nanoseconds = int((task / "schedstat").read_text().split()[0])
