@@ -109,7 +109,7 @@ def measure_latency(setup: Setup, seconds: float) -> Iterator[Figure]:
         for rank in (50, 99):
             most = 0.7 if (setup.backend, until, rank) == ("cuda", "written", 99) else None
             name = f"capture to the end of {words}, p{rank} of {len(run.times)}"
-            yield Figure(name, " ms", most, run.latency(until, rank))
+            yield Figure(name, " ms", most, run.latency(until, rank), goal=0.4 if most else None)
 
 
 def measure_memory(setup: Setup, seconds: float) -> Iterator[Figure]:
