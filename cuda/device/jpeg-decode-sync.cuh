@@ -3,8 +3,9 @@
 
 #include "cuda/device/jpeg-decode-bits.cuh"
 
-/* This bounds the time for data that never falls into step. */
-constexpr unsigned MAX_ROUNDS = 128;
+/* These bound the time for data that never falls into step. A photo takes about 5 rounds, and
+ * 3 reads of a piece. */
+constexpr unsigned MAX_ROUNDS = 128, MAX_READS = 32 * PIECE_THREADS;
 
 /* The pieces that a round reads, each with its new place. They are packed, so that the late rounds,
  * which have few, occupy one warp. */
@@ -29,11 +30,12 @@ template <class Word>
 INLINE void settle(const DecodeJob &job, const AllLookups &lookups, WorkList &list, Word *places,
                    Word *counts, unsigned first, unsigned count)
 {
-    for (unsigned round = 0; round < MAX_ROUNDS; round++) {
+    for (unsigned round = 0, n_reads = 0; round < MAX_ROUNDS && n_reads < MAX_READS; round++) {
         unsigned length = list.lengths[round % 3];
 
         if (length == 0)
             break;
+        n_reads += length;
         if (threadIdx.x == 0)
             list.lengths[(round + 2) % 3] = 0;
 
