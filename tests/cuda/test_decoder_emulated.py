@@ -35,7 +35,7 @@ def test_what_cameras_send_stays_on_the_gpu(outcomes):
     cameras += [Camera("photo", 640, 360, interval=interval) for interval in (0, 1, 700)]
     cameras += [Camera("patches", 640, 480, "2211"), Camera("dark", 1280, 720)]
     # Here the blocks' leads are too short to fall into step.
-    cameras += [Camera("noise", 480, 320, "2211", 100)]
+    cameras += [Camera("specks", 480, 320, "2212", 100)]
     assert refused(outcomes(cameras)) == []
 
 

@@ -43,7 +43,7 @@ def test_large_frames(gpu, build, sampling):
 @pytest.mark.parametrize("tool", CLEAN)
 def test_the_sanitizer_finds_nothing(gpu, build, tmp_path, tool):
     frames = mutated_frames(build, 4, 30 if tool == "memcheck" else 6, 300)
-    for camera in Camera("photo", 640, 360), Camera("noise", 480, 320, "2211", 100):
+    for camera in Camera("photo", 640, 360), Camera("specks", 480, 320, "2212", 100):
         frames[camera] = camera.frame(build)
 
     assert_varied(decode(build, frames, wrapper=sanitizer(tool)(tmp_path)))
