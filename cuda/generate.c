@@ -83,8 +83,9 @@ static void write_operand(const Writer *w, int index, const Stage *user)
         fprintf(w->file, "row%d", index);
 }
 
-/* Loads repeat the picture's first and last row, and so does whatever only maps their pixels. */
-static bool repeats_rows(const Pass *pass, int index)
+/* Loads repeat the picture's first and last row and span, and so does whatever only maps their
+ * pixels. */
+static bool repeats_edges(const Pass *pass, int index)
 {
     for (; index != NO_STAGE; index = pass->stages[index].input) {
         Shape shape = stage_shape(&pass->stages[index]);
@@ -101,7 +102,7 @@ static void write_cursor(const Writer *w, int index)
     const Stage *stage = &w->pass->stages[index];
 
     fprintf(w->file, ", at.behind(%d, %d, %d)", stage_input_lag(stage), w->warm_up[index],
-            repeats_rows(w->pass, stage->input));
+            repeats_edges(w->pass, stage->input));
 }
 
 /* All of a stage's call up to its first operand. */
@@ -109,6 +110,12 @@ static void write_callee(const Writer *w, int index)
 {
     const Stage *stage = &w->pass->stages[index];
     const char *name = primitives[stage->primitive].name;
+
+    /* cuda/device/forms.cuh has these. */
+    if (stage->primitive == PRIMITIVE_BINARY || stage->primitive == PRIMITIVE_PAINT) {
+        fprintf(w->file, "%s<%d>(", name, stage_channels(stage));
+        return;
+    }
 
     switch (stage_shape(stage)) {
     case SHAPE_LOAD:
@@ -151,7 +158,7 @@ static void write_statement(const Writer *w, int index)
 
     fputs("        ", w->file);
     if (stage_shape(stage) != SHAPE_STORE)
-        fprintf(w->file, "%s row%d = ", span_type(stage), index);
+        fprintf(w->file, "auto row%d = ", index);
 
     write_callee(w, index);
     if (stage->input != NO_STAGE)

@@ -5,7 +5,7 @@
 #include "cuda/pitched.h"
 
 /* Longer strips repeat fewer warm-up rows, but past this there is little left to gain. */
-#define MAX_STRIP_ROWS 64
+#define MAX_STRIP_ROWS 128
 
 int kernel_load(Kernel *kernel, const Gpu *gpu, const Plan *plan, int pass, Error *error)
 {
@@ -34,15 +34,27 @@ void kernel_unload(Kernel *kernel)
     shared_module_release(TAKE_PTR(kernel->module));
 }
 
-/* A pass with a warm-up gets as many strips as fill the GPU once, unless those would be mostly
- * warm-up. */
-static int choose_strip_rows(const Kernel *kernel, int n_columns, int n_rows)
+/* A pass with a stencil gets as many strips as fill the GPU a whole number of times, unless those
+ * would be mostly warm-up. Returns their number. */
+static int divide_into_strips(const Kernel *kernel, int n_columns, Area *area)
 {
     const KernelShape *shape = &kernel->shape;
-    int n_strips = MAX(kernel->resident_blocks / n_columns, 1);
-    int rows = CLAMP(DIV_ROUND_UP(n_rows, n_strips), shape->warm_up * 3 / 2, MAX_STRIP_ROWS);
+    int n_rows = area->end - area->begin;
+    int unit = ROUND_UP(MAX(shape->min_rows, 1), MAX(shape->batch, 2));
+    int n_units = DIV_ROUND_UP(n_rows, unit), n_strips = n_units;
 
-    return ROUND_UP(MAX(shape->halo ? rows : 1, MAX(shape->min_rows, 1)), MAX(shape->batch, 2));
+    if (shape->halo) {
+        int at_once = MAX(kernel->resident_blocks / n_columns, 1);
+        int fewest_units = MAX(DIV_ROUND_UP(shape->warm_up * 3 / 2, unit), 1);
+
+        n_strips = ROUND_UP(DIV_ROUND_UP(n_rows, MAX_STRIP_ROWS), at_once);
+        n_strips = MIN(n_strips, DIV_ROUND_UP(n_units, fewest_units));
+    }
+
+    area->strip_rows = n_units / n_strips * unit;
+    area->n_longer = n_units % n_strips;
+    area->extra_rows = unit;
+    return n_strips;
 }
 
 static void gather_arguments(const Pass *pass, const Image *buffers, DeviceImage *images,
@@ -64,10 +76,9 @@ int kernel_launch(const Kernel *kernel, const Image *buffers, int begin, int end
     const Pass *pass = kernel->pass;
     int block_width = shape->warps * (WARP_SIZE - 2 * shape->halo) * shape->span;
     int n_columns = DIV_ROUND_UP(pass->width, block_width);
-    int strip_rows = choose_strip_rows(kernel, n_columns, end - begin);
-    int n_strips = DIV_ROUND_UP(end - begin, strip_rows);
+    Area area = {.width = pass->width, .height = pass->height, .begin = begin, .end = end};
+    int n_strips = divide_into_strips(kernel, n_columns, &area);
 
-    Area area = {pass->width, pass->height, begin, end, strip_rows};
     DeviceImage images[2 * MAX_PASS_STAGES];
     int32_t values[MAX_PASS_STAGES * MAX_STAGE_VALUES];
     void *arguments[] = {&area, images, values};

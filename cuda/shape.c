@@ -32,8 +32,10 @@ static Traits pass_traits(const Pass *pass)
 static KernelShape stencil_shape(const Pass *pass, const Traits *traits)
 {
     bool is_light = traits->weight <= MAX_LIGHT_WEIGHT;
-    /* The look-ups of several ranges are more than the L1 cache keeps up with. */
-    bool shares_bounds = traits->n_hsv_ranges > 1 && traits->n_hsv_ranges <= MAX_SHARED_RANGES;
+    /* Look-ups there take fewer instructions, and those of several ranges are more than the L1
+     * cache keeps up with. For a single range, a block of one warp does not repay the copy. */
+    bool shares_bounds =
+        traits->n_hsv_ranges > (is_light ? 1 : 0) && traits->n_hsv_ranges <= MAX_SHARED_RANGES;
 
     return (KernelShape){
         .span = 4,

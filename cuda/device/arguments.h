@@ -8,6 +8,9 @@ typedef struct Area {
     int width, height; /* of the picture */
     int begin, end;    /* the rows to store; `begin` is even */
     int strip_rows;    /* rows that one warp stores; a multiple of the kernel's batch, and even */
+    /* With a stencil, the first `n_longer` strips have `extra_rows` more, which is such a multiple
+     * too. */
+    int n_longer, extra_rows;
 } Area;
 
 /* Kernels move whole groups of pixels, so rows have room for a multiple of this many. */

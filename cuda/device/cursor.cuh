@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/device/arguments.h"
-#include "cuda/device/span.cuh"
+#include "cuda/device/forms.cuh"
 
 const unsigned WHOLE_WARP = 0xffffffff;
 
@@ -10,10 +10,12 @@ const unsigned WHOLE_WARP = 0xffffffff;
 struct Margins {
     int edge_lane; /* the thread that holds the nearer of those columns */
     unsigned pick_last[WORDS], pick_ends[WORDS];
+    unsigned pick_lanes[WORDS], pick_bytes[QUADS]; /* among a thread's own pixels */
+    unsigned inside[QUADS];                        /* 255 for each pixel that is in the picture */
 
     INLINE Margins(int x, int lane, int width)
     {
-        int last = (width - 1) % SPAN;
+        int last = (unsigned)(width - 1) % SPAN;
         unsigned end = x < 0 ? 0x54 : 0x76;
 
         edge_lane = lane + ((x < 0 ? 0 : width - 1 - last) - x) / SPAN;
@@ -25,18 +27,55 @@ struct Margins {
             pick_ends[i] = (x >= 0 && x + i < width ? 0x10 : end) |
                            (x >= 0 && x + i + WORDS < width ? 0x32 : end) << 8;
         }
+
+        FOR (i, WORDS)
+            pick_lanes[i] = 0;
+        FOR (i, QUADS)
+            pick_bytes[i] = inside[i] = 0;
+        FOR (i, SPAN) {
+            bool is_inside = x >= 0 && x + i < width;
+            unsigned nearest = is_inside ? i : x < 0 ? 0 : last;
+
+            pick_lanes[i % WORDS] |= (0x10 + nearest % 2 * 0x44 + nearest / 2 * 0x22)
+                                     << i / WORDS * 8;
+            pick_bytes[i / 4] |= nearest << i % 4 * 4;
+            inside[i / 4] |= is_inside ? 0xffU << i % 4 * 8 : 0;
+        }
     }
 
-    INLINE void replicate(Sum *words) const
+    /* With `repeats`, a thread beyond the picture holds the nearest span within it. */
+    INLINE void replicate(Sum *words, bool repeats) const
     {
+        if (repeats && WORDS == 2) {
+            Sum first = words[0];
+
+            FOR (i, WORDS)
+                words[i] = permute(first, words[1], pick_lanes[i]);
+            return;
+        }
+
         /* The first column in its low lane, the last in its high. */
         Sum ends = permute(words[0], words[1], pick_last[1]);
 
         FOR (i, WORDS - 2)
             ends = permute(ends, words[i + 2], pick_last[i + 2]);
-        ends = __shfl_sync(WHOLE_WARP, ends, edge_lane);
+        if (!repeats)
+            ends = __shfl_sync(WHOLE_WARP, ends, edge_lane);
         FOR (i, WORDS)
             words[i] = permute(words[i], ends, pick_ends[i]);
+    }
+
+    INLINE GreyBytes replicated(GreyBytes row, bool repeats) const
+    {
+        unsigned quads[QUADS];
+
+        if (!repeats) {
+            replicate(row.words[0], false);
+            return Grey(row);
+        }
+        FOR (i, QUADS)
+            quads[i] = permute(row.quads[0], row.quads[QUADS - 1], pick_bytes[i]);
+        return GreyBytes(quads);
     }
 };
 
@@ -44,10 +83,10 @@ struct Margins {
 struct Cursor {
     bool at_edge; /* whether the block may leave the picture or its rows to store */
     bool warming_up;
-    bool rows_repeat; /* a stage's input already has the edge's row beyond the picture */
-    int offset;       /* of y from an even row that the whole batch shares */
-    int age;          /* rows since the first that has meaning; negative before it */
-    int x, y;         /* x is that of the span's first pixel, which may lie beyond the picture */
+    bool repeats; /* beyond the picture, a stage's input already has the edge's row and span */
+    int offset;   /* of y from an even row that the whole batch shares */
+    int age;      /* rows since the first that has meaning; negative before it */
+    int x, y;     /* x is that of the span's first pixel, which may lie beyond the picture */
     int width, height;
     int begin, end; /* the rows to store */
     int group;      /* the span's index in its row, moved into the picture */
@@ -69,7 +108,7 @@ struct Cursor {
     {
         Cursor moved = *this;
 
-        moved.rows_repeat = repeating;
+        moved.repeats = repeating;
         moved.y -= lag;
         moved.offset -= lag;
         moved.age -= warm_up;
@@ -107,7 +146,7 @@ struct Neighbours {
         FOR (i, WORDS)
             words[BEFORE + i] = own[i];
         if (at.at_edge)
-            at.margins.replicate(words + BEFORE);
+            at.margins.replicate(words + BEFORE, at.repeats);
 
         /* A word shares one pixel with the word half a span nearer, and has its other in the same
          * word of the next thread. */
@@ -120,5 +159,27 @@ struct Neighbours {
             words[BEFORE + WORDS + i] =
                 permute(nearer, __shfl_down_sync(WHOLE_WARP, nearer, 1), 0x5432);
         }
+    }
+};
+
+/* A span's bytes, between the nearest four of each neighbour. The whole warp must construct it
+ * together. */
+struct ByteNeighbours {
+    unsigned quads[QUADS + 2];
+
+    INLINE explicit ByteNeighbours(const unsigned *own)
+    {
+        quads[0] = __shfl_up_sync(WHOLE_WARP, own[QUADS - 1], 1);
+        FOR (i, QUADS)
+            quads[1 + i] = own[i];
+        quads[QUADS + 1] = __shfl_down_sync(WHOLE_WARP, own[0], 1);
+    }
+
+    /* The four pixels from x on, where -4 <= x < SPAN. */
+    INLINE unsigned from(int x) const
+    {
+        int quad = (x + 4) / 4, byte = (x + 4) % 4;
+
+        return byte ? permute(quads[quad], quads[quad + 1], 0x3210 + 0x1111 * byte) : quads[quad];
     }
 };

@@ -78,6 +78,42 @@ INLINE unsigned halves_max(unsigned a, unsigned b)
 }
 #endif
 
+/* What each lane has above `low`, up to `most`. */
+INLINE unsigned halves_excess(unsigned a, unsigned low, unsigned most)
+{
+#if __CUDA_ARCH__ >= 900
+    return __viaddmin_s16x2_relu(a, (-low & 0xffff) * 0x10001, most * 0x10001);
+#else
+    return halves_min(halves_max(a, low * 0x10001), (low + most) * 0x10001) - low * 0x10001;
+#endif
+}
+
+/* These two multiply in the unit that logic and permutations leave idle. */
+#if __CUDA_ARCH__ >= 610
+#define HAS_DOT_PRODUCTS 1
+
+/* c, plus each byte of a times that of b. */
+INLINE unsigned dot_bytes(unsigned a, unsigned b, unsigned c)
+{
+    asm("dp4a.u32.u32 %0, %1, %2, %0;" : "+r"(c) : "r"(a), "r"(b));
+    return c;
+}
+
+/* One half of a word, times a factor below 256. The product fits 16 bits. */
+INLINE unsigned scale_half(unsigned a, int half, unsigned factor)
+{
+    asm("dp2a.lo.u32.u32 %0, %0, %1, 0;" : "+r"(a) : "r"(factor << 8 * half));
+    return a;
+}
+#else
+#define HAS_DOT_PRODUCTS 0
+
+INLINE unsigned scale_half(unsigned a, int half, unsigned factor)
+{
+    return permute(a * factor, 0, half ? 0x4432 : 0x4410);
+}
+#endif
+
 /* The rest keep the compiler from regrouping a sum, or making a branch, at the cost of more
  * instructions. */
 

@@ -83,7 +83,7 @@ INLINE Sum sum_scaled(Sum a, int factor, Sum b)
 
 INLINE Sum sum_shift(Sum sum, int bits)
 {
-    return bits == 8 ? permute(sum, 0, 0x4341) : (sum >> bits) & splat(0xffff >> bits);
+    return permute(sum * (256 >> bits), 0, 0x4341);
 }
 
 #define EACH_LANE(function, a, b)                                                                  \

@@ -9,8 +9,7 @@ template <class T, bool SHARED>
 INLINE unsigned look_up_lane(const void *table, Level levels, int lane)
 {
     if (SHARED)
-        return *(const T *)((const char *)table +
-                            permute(levels * (unsigned)sizeof(T), 0, lane ? 0x4432 : 0x4410));
+        return *(const T *)((const char *)table + scale_half(levels, lane, sizeof(T)));
     return look_up<T>((const unsigned char *)table, permute(levels, 0, lane ? 0x4442 : 0x4440));
 }
 
@@ -31,11 +30,13 @@ INLINE void share_bounds(const DeviceImage &table)
 }
 
 template <int STAGE, bool SHARED>
-INLINE Grey hsv_range(const Colour &in, const DeviceImage *table, const Cursor &at, const int *k)
+INLINE GreyBytes hsv_range(const Colour &in, const DeviceImage *table, const Cursor &at,
+                           const int *k)
 {
     const HsvBounds *bounds =
         SHARED ? (const HsvBounds *)shared_bounds<STAGE>() : (const HsvBounds *)table->data[0];
-    Grey out;
+    Sum inside[WORDS];
+    GreyBytes out;
 
     if (at.age < 0)
         return {};
@@ -55,8 +56,10 @@ INLINE Grey hsv_range(const Colour &in, const DeviceImage *table, const Cursor &
                         halves_above(colour.angle, permute(angles[0], angles[1], 0x7632));
         Sum wrong_spread = halves_above(permute(spreads[0], spreads[1], 0x6420), colour.spread) |
                            halves_above(colour.spread, permute(spreads[0], spreads[1], 0x6521));
-        out.words[0][i] = ~((wrong_hue ^ splat(k[HSV_HUE_INVERTED])) | wrong_spread) & splat(255);
+        inside[i] = ~((wrong_hue ^ splat(k[HSV_HUE_INVERTED])) | wrong_spread);
+        out.words[0][i] = inside[i] & splat(255);
     }
+    out.gather(inside);
     return out;
 }
 

@@ -115,12 +115,12 @@ template <class Row, int SIZE>
 struct Window : History<Row, SIZE> {
     INLINE void advance(Row row, const Cursor &at)
     {
-        if (at.at_edge && !at.rows_repeat && at.y >= at.height)
+        if (at.at_edge && !at.repeats && at.y >= at.height)
             row = this->ago(0);
         this->push(row);
 
         /* No result comes before the first row has passed, so that is always during warm-up. */
-        if (at.at_edge && !at.rows_repeat && at.warming_up && at.y == 0)
+        if (at.at_edge && !at.repeats && at.warming_up && at.y == 0)
             FOR (i, SIZE)
                 this->rows[i] = row;
     }
@@ -171,9 +171,9 @@ struct Sliding<Sobel, 3, MASK, 1> {
     };
     Window<Row, 3> window;
 
-    INLINE Grey operator()(const Grey &in, const Cursor &at, const int *)
+    INLINE GreySums operator()(const Grey &in, const Cursor &at, const int *)
     {
-        Grey out;
+        GreySums out;
         Row row;
 
         if (at.age < 0)
@@ -188,10 +188,13 @@ struct Sliding<Sobel, 3, MASK, 1> {
         window.advance(row, at);
 
         const Row *rows = window.rows;
-        FOR (i, WORDS)
-            out.words[0][i] =
-                pixel_sobel(halves_binomial(rows[0].rise[i], rows[1].rise[i], rows[2].rise[i]),
-                            slope_between(rows[0].smoothed[i], rows[2].smoothed[i]));
+        FOR (i, WORDS) {
+            Slope across = halves_binomial(rows[0].rise[i], rows[1].rise[i], rows[2].rise[i]);
+            Slope down = slope_between(rows[0].smoothed[i], rows[2].smoothed[i]);
+
+            out.sums[i] = slope_lengths(across, down);
+            out.words[0][i] = pixel_sobel(across, down);
+        }
         return out;
     }
 };

@@ -17,6 +17,7 @@
 #include "cuda/device/placed.cuh"
 #include "cuda/device/raw.cuh"
 #include "cuda/device/sample.cuh"
+#include "cuda/device/stencil-bytes.cuh"
 
 /* Left to itself, the compiler saves registers for the sake of more blocks, which suits a pass of
  * one batch. For other passes, and for the oldest GPUs, it would go as far as spilling. */
@@ -70,11 +71,14 @@ INLINE void sweep_strip(const Images &images, const Values &values, Cursor at)
         return;
     }
 
+    /* No strip is empty. After a warm-up, a test for that would hold back the loads of `next`. */
+    bool more = Pass::WARM_UP > 0 || at.y - Pass::LAG < at.end;
 #pragma unroll 1
-    for (; at.y - Pass::LAG < at.end; at.y += Pass::BATCH, at.offset ^= Pass::BATCH % 2) {
+    for (; more; at.y += Pass::BATCH, at.offset ^= Pass::BATCH % 2) {
         Rows<Pass, Pass::BATCH> batch = next;
 
-        if (at.y + Pass::BATCH - Pass::LAG < at.end)
+        more = at.y + Pass::BATCH - Pass::LAG < at.end;
+        if (more)
             next.fetch(images, at.down(Pass::BATCH));
         batch.process(pass, images, values, at);
     }
@@ -90,20 +94,14 @@ INLINE bool is_interior(const Area &area, int left, int top)
            bottom + Pass::BELOW <= area.height && bottom <= area.end;
 }
 
-template <class Pass, class Images, class Values>
-INLINE void sweep(const Area &area, const Images &images, const Values &values)
+template <class Pass>
+INLINE Cursor first_cursor(const Area &area, int x, int top, bool at_edge)
 {
-    const int WARP_WIDTH = (WARP_SIZE - 2 * Pass::HALO) * SPAN;
     int lane = threadIdx.x % WARP_SIZE;
-    int left = blockIdx.x * Pass::WARPS * WARP_WIDTH;
-    int x = left + threadIdx.x / WARP_SIZE * WARP_WIDTH + (lane - Pass::HALO) * SPAN;
-    int top = area.begin + blockIdx.y * area.strip_rows;
+    bool is_halo = lane < Pass::HALO || lane >= WARP_SIZE - Pass::HALO;
 
-    if (x - (lane - Pass::HALO) * SPAN >= area.width)
-        return;
-
-    Cursor at = {
-        true,
+    return {
+        at_edge,
         true,
         false,
         Pass::LAG - Pass::WARM_UP,
@@ -114,15 +112,30 @@ INLINE void sweep(const Area &area, const Images &images, const Values &values)
         area.height,
         top,
         min(top + area.strip_rows, area.end),
-        min(max(x, 0), area.width - 1) / SPAN,
-        lane >= Pass::HALO && lane < WARP_SIZE - Pass::HALO && x < area.width,
+        (int)((unsigned)min(max(x, 0), area.width - 1) / SPAN),
+        !is_halo && x < area.width,
         Margins(x, lane, area.width),
     };
+}
 
-    if (Pass::TWO_LOOPS && is_interior<Pass>(area, left, top)) {
-        at.at_edge = false;
-        sweep_strip<Pass>(images, values, at);
-    } else {
-        sweep_strip<Pass>(images, values, at);
+template <class Pass, class Images, class Values>
+INLINE void sweep(Area area, const Images &images, const Values &values)
+{
+    const int WARP_WIDTH = (WARP_SIZE - 2 * Pass::HALO) * SPAN;
+    int lane = threadIdx.x % WARP_SIZE, strip = blockIdx.y;
+    int left = blockIdx.x * Pass::WARPS * WARP_WIDTH;
+    int x = left + threadIdx.x / WARP_SIZE * WARP_WIDTH + (lane - Pass::HALO) * SPAN;
+    int top = area.begin + strip * area.strip_rows;
+
+    if (x - (lane - Pass::HALO) * SPAN >= area.width)
+        return;
+
+    if (Pass::HALO > 0) {
+        top += min(strip, area.n_longer) * area.extra_rows;
+        area.strip_rows += strip < area.n_longer ? area.extra_rows : 0;
     }
+    if (Pass::TWO_LOOPS && is_interior<Pass>(area, left, top))
+        sweep_strip<Pass>(images, values, first_cursor<Pass>(area, x, top, false));
+    else
+        sweep_strip<Pass>(images, values, first_cursor<Pass>(area, x, top, true));
 }

@@ -70,14 +70,14 @@ template <int PLANE, int BYTES, int SHIFT>
 struct PlaneSpan {
     static INLINE unsigned char *in_row(const DeviceImage &image, int y, const Cursor &at)
     {
-        return element(element(image.data[PLANE], at.group, BYTES), y >> SHIFT, image.pitch[PLANE]);
+        return element(image.data[PLANE] + (unsigned)at.group * BYTES, y >> SHIFT,
+                       image.pitch[PLANE]);
     }
 
     /* In the cursor's own row, as a fixed distance from an address that the batch shares. */
     static INLINE unsigned char *address(const DeviceImage &image, const Cursor &at)
     {
-        return in_row(image, at.y - at.offset, at) +
-               (long long)(at.offset >> SHIFT) * image.pitch[PLANE];
+        return element(in_row(image, at.y - at.offset, at), image.pitch[PLANE], at.offset >> SHIFT);
     }
 
     static INLINE void read(const DeviceImage &image, const Cursor &at, Packed &packed)
@@ -237,12 +237,9 @@ struct GreyFormat : Layout {
         return Y::address(image, x, y);
     }
 
-    static INLINE Grey load(const Packed &packed, const int *)
+    static INLINE GreyBytes load(const Packed &packed, const int *)
     {
-        Grey out;
-
-        unpack<Y>(packed, out.words[0]);
-        return out;
+        return GreyBytes(packed.words[0]);
     }
 
     INLINE void store(const DeviceImage &image, const Cursor &at, const Grey &in, const int *)
@@ -251,6 +248,15 @@ struct GreyFormat : Layout {
 
         pack<Y>(in.words[0], unzipped);
         Layout::write(image, at, unzipped);
+    }
+
+    INLINE void store(const DeviceImage &image, const Cursor &at, const GreyBytes &in, const int *)
+    {
+        Packed packed = {};
+
+        FOR (i, QUADS)
+            packed.words[0][i] = in.quads[i];
+        Layout::write(image, at, packed);
     }
 };
 
@@ -303,10 +309,8 @@ INLINE Level yuv_levels(unsigned low, unsigned high)
 {
     const unsigned BLACK = YUV_RAISE >> 16, ONE = 1 << (YUV_BITS - 16);
     Sum upper = permute(low, high, 0x7632);
-    Sum clamped = halves_min(halves_max(upper, splat(BLACK)), splat(BLACK + 255 * ONE));
 
-    /* BLACK moves out of its lane, at most into the fraction of the other. */
-    return sum_shift(clamped * (256 / ONE), 8);
+    return sum_shift(halves_excess(upper, BLACK, 255 * ONE), YUV_BITS - 16);
 }
 
 template <class Layout, class Y, class U, class V>
@@ -341,7 +345,10 @@ struct YuvFormat : Layout {
 
     static INLINE Grey load_luma(const Packed &packed, const int *k)
     {
-        return map<pixel_luma>(GreyFormat<Layout, Y>::load(packed, k), k);
+        Grey luma;
+
+        unpack<Y>(packed, luma.words[0]);
+        return map<pixel_luma>(luma, k);
     }
 
     static INLINE Colour load_yuv(const Packed &packed, const int *k)

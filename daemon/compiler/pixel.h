@@ -15,7 +15,7 @@
  *   Slope                  signed lanes, for slope_between(from, to) of sums below 2^10
  *   slope_lengths(a, b)    |a| + |b|
  *   sum_of3(a, b, c), sum_scaled(a, factor, b)   a + b + c and a * factor + b, grouped just so
- *   sum_shift(sum, bits)   a right shift
+ *   sum_shift(sum, bits)   a right shift by up to 8, whose result is a level
  *   EACH_LANE(f, a, b)     the levels that f, on plain ints, makes of two others
  *
  * `k` is a stage's values. */
@@ -28,7 +28,7 @@ PIXEL_FN Level pixel_not(Level v)
 
 PIXEL_FN Level pixel_select(Level mask, Level set, Level clear)
 {
-    return (set & mask) | (clear & pixel_not(mask));
+    return (set & mask) | (clear & ~mask);
 }
 
 PIXEL_FN Level pixel_outside(Level v, int low, int high)
@@ -255,9 +255,14 @@ PIXEL_FN Hexagon pixel_hexagon(Level b, Level g, Level r)
 /* SHAPE_PAIR. A mask is 0 or 255. */
 
 /* k: the weight of the base in 256ths, then the weighted B, G and R of the paint, plus a half. */
+PIXEL_FN Sum pixel_tint(Level base, int channel, const int *k)
+{
+    return base * k[0] + splat(k[1 + channel]);
+}
+
 PIXEL_FN Level pixel_paint(Level mask, Level base, int channel, const int *k)
 {
-    return pixel_select(mask, sum_shift(base * k[0] + splat(k[1 + channel]), 8), base);
+    return pixel_select(mask, sum_shift(pixel_tint(base, channel, k), 8), base);
 }
 
 PIXEL_FN Level pixel_keep(Level mask, Level base, int channel, const int *k)

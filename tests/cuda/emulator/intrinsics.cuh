@@ -61,6 +61,25 @@ inline unsigned halves_lengths(unsigned a, unsigned b)
 #define halves_min __vminu2
 #define halves_max __vmaxu2
 
+inline unsigned halves_excess(unsigned a, unsigned low, unsigned most)
+{
+    return halves_min(halves_max(a, low * 0x10001), (low + most) * 0x10001) - low * 0x10001;
+}
+
+#define HAS_DOT_PRODUCTS (EMULATED_ARCHITECTURE >= 61)
+
+inline unsigned dot_bytes(unsigned a, unsigned b, unsigned c)
+{
+    for (int shift = 0; shift < 32; shift += 8)
+        c += (a >> shift & 255) * (b >> shift & 255);
+    return c;
+}
+
+inline unsigned scale_half(unsigned a, int half, unsigned factor)
+{
+    return (a >> 16 * half & 0xffff) * factor;
+}
+
 inline unsigned add3(unsigned a, unsigned b, unsigned c)
 {
     return a + b + c;

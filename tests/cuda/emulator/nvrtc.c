@@ -126,7 +126,6 @@ nvrtcResult nvrtcCreateProgram(nvrtcProgram *prog, const char *src, const char *
     write_file(program, "named", "");
     for (int i = 0; i < numHeaders; i++)
         write_file(program, includeNames[i], headers[i]);
-    write_file(program, REPLACED_HEADER, "#include <intrinsics.cuh>\n");
 
     n_programs++;
     *prog = program;
@@ -200,6 +199,7 @@ static int note_call(const char *function)
 nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *const *options)
 {
     CodeHeader header = parse_target(numOptions, options);
+    char intrinsics[128];
 
     int result = note_call(__func__);
     if (result)
@@ -207,6 +207,9 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram prog, int numOptions, const char *c
     if (header.architecture > NEWEST_ARCHITECTURE)
         return NVRTC_ERROR_INVALID_OPTION;
 
+    snprintf(intrinsics, sizeof(intrinsics),
+             "#define EMULATED_ARCHITECTURE %d\n#include <intrinsics.cuh>\n", header.architecture);
+    write_file(prog, REPLACED_HEADER, intrinsics);
     if (!run_compiler(prog)) {
         prog->log = read_file(prog, "log", 0, &header.size);
         return NVRTC_ERROR_COMPILATION;
