@@ -71,7 +71,9 @@ typedef struct OutputPort {
     /* PORT_SINK: the picture is letterboxed to this size. For an encoder, it is shrunk to fit in
      * it. A side of 0 sets no bound. */
     Size size;
-    uint64_t version; /* of PORT_LINK, as in Link */
+    /* A sink takes no other, though it may take an older size. Of PORT_LINK, it is as in Link; of
+     * PORT_JPEG, the width that viewers have asked for, or 0. */
+    uint64_t version;
 } OutputPort;
 
 typedef struct Ports {

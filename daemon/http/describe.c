@@ -12,6 +12,7 @@
 #include "http/routes.h"
 #include "http/viewers.h"
 #include "runtime/check.h"
+#include "video/helper.h"
 
 static json_t *number_json(const OptionValue *value, int index)
 {
@@ -251,11 +252,13 @@ MhdResult get_status(Request *request)
     const Manager *manager = request->manager;
     bool tunes = request->role == ROLE_TUNE;
     Phrase hung = jobs_describe_hung(&manager->jobs);
+    Error absent;
 
     // clang-format off
-    return reply_json(request, MHD_HTTP_OK, json_pack("{ss so ss sb sb sb so so}",
+    return reply_json(request, MHD_HTTP_OK, json_pack("{ss so sb ss sb sb sb so so}",
         "version", CAMCHAIN_VERSION,
         "backend", backend_json(manager->selector.backend),
+        "video", helper_check_installed(&absent) >= 0,
         "role", tunes ? "tune" : "view",
         "can_log_in", !tunes && guard_has_role(&manager->saved->http.access, ROLE_TUNE),
         "unsaved", manager->tuned != NULL,

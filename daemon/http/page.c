@@ -39,6 +39,8 @@ static MhdResult reply_file(Request *request, const char *name)
 
 MhdResult get_page(Request *request)
 {
+    if (request_parameter(request, "action"))
+        return get_action(request);
     return reply_file(request, "index.html");
 }
 

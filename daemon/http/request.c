@@ -22,7 +22,8 @@ static void add_policy(const Request *request, struct MHD_Response *response)
         {"Cache-Control", "no-store"},
         {"X-Content-Type-Options", "nosniff"},
         {"Content-Security-Policy",
-         "default-src 'self'; img-src 'self' blob: data:; frame-ancestors 'none'"},
+         "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
+         "frame-ancestors 'none'"},
     };
     static const char *const for_other_sites[][2] = {
         {"Access-Control-Allow-Credentials", "true"},

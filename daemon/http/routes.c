@@ -15,6 +15,7 @@ static const struct Route {
     {"GET", "/", ROLE_VIEW, get_page},
     {"GET", "/web/*", ROLE_VIEW, get_page_file},
     {"GET", "/cameras/%/stream.mjpg", ROLE_VIEW, get_stream},
+    {"GET", "/cameras/%/stream.mp4", ROLE_VIEW, get_video},
     {"GET", "/cameras/%/snapshot.jpg", ROLE_VIEW, get_snapshot},
     {"GET", "/cameras/%/results", ROLE_VIEW, get_results},
     {"GET", "/cameras/%/results.json", ROLE_VIEW, get_newest_results},

@@ -2,44 +2,14 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <string.h>
+#include <sys/eventfd.h>
 
 #include "base/clock.h"
 #include "compiler/privacy.h"
+#include "http/channels.h"
 
-/* Snapshots in a row, or a page that reloads, keep their channel and so need no new pipeline. */
-#define LINGER (3 * NSEC_PER_SEC)
 /* How early a frame may be and still count for a viewer's rate, since cameras jitter. */
 #define MAX_JITTER (50 * NSEC_PER_MSEC)
-
-struct Channel {
-    Viewers *owner;
-    Channel *next;
-    char camera[NAME_SIZE];
-    Stream *stream;
-    uint64_t patches; /* of the camera's config */
-    sd_event_source *new_part;
-    Viewer *viewers;
-    int64_t empty_since;
-    bool orphaned; /* its camera or step is gone; a new one of that name gets a new channel */
-};
-
-static bool shows(const Channel *channel, const char *camera)
-{
-    return !channel->orphaned && strcmp(channel->camera, camera) == 0;
-}
-
-static void tell_camera(const Viewers *viewers, const char *name)
-{
-    Camera *camera = camera_list_find(&viewers->manager->cameras, name);
-    StreamSet set = {0};
-
-    for (const Channel *channel = viewers->channels; channel; channel = channel->next)
-        if (shows(channel, name))
-            set.streams[set.count++] = channel->stream;
-    if (camera)
-        camera_set_streams(camera, &set);
-}
 
 static void update_demand(const Channel *channel)
 {
@@ -47,7 +17,8 @@ static void update_demand(const Channel *channel)
 
     for (const Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
         earliest = MIN(earliest, viewer->due);
-    stream_set_demand(channel->stream, earliest);
+    if (channel->stream)
+        stream_set_demand(channel->stream, earliest);
 }
 
 static void resume(Viewer *viewer)
@@ -120,82 +91,16 @@ static void drop_slowest(const Channel *channel)
             drop(viewer);
 }
 
-static int on_new_part(_unused_ sd_event_source *source, _unused_ int fd, _unused_ uint32_t events,
+static int on_new_part(_unused_ sd_event_source *source, int fd, _unused_ uint32_t events,
                        void *userdata)
 {
     const Channel *channel = userdata;
+    eventfd_t count;
 
-    stream_acknowledge(channel->stream);
+    eventfd_read(fd, &count);
     drop_slowest(channel);
     for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
         resume(viewer);
-    return 0;
-}
-
-static void channel_free(Channel *channel)
-{
-    sd_event_source_unref(channel->new_part);
-    stream_unref(channel->stream);
-    free(channel);
-}
-
-DEFINE_CLEANUP(Channel *, channel_free)
-
-static void close_channel(Channel **link)
-{
-    Channel *channel = *link;
-
-    *link = channel->next;
-    tell_camera(channel->owner, channel->camera);
-    channel_free(channel);
-}
-
-/* The result and the events always have room. Another view may displace one that only lingers. */
-static bool make_room(Viewers *viewers, const char *camera, int view)
-{
-    Channel **idle = NULL;
-    int n_others = 0;
-
-    for (Channel **link = &viewers->channels; *link; link = &(*link)->next) {
-        int other = stream_view((*link)->stream);
-
-        if (shows(*link, camera) && other != VIEW_RESULT && other != VIEW_EVENTS) {
-            n_others++;
-            idle = (*link)->viewers ? idle : link;
-        }
-    }
-    if (view == VIEW_RESULT || view == VIEW_EVENTS || n_others < MAX_VIEWS - 1)
-        return true;
-    if (idle)
-        close_channel(idle);
-    return idle != NULL;
-}
-
-static int open_channel(Viewers *viewers, const char *camera, int view, Channel **ret, Error *error)
-{
-    for (*ret = viewers->channels; *ret; *ret = (*ret)->next)
-        if (shows(*ret, camera) && stream_view((*ret)->stream) == view)
-            return 0;
-
-    if (!make_room(viewers, camera, view))
-        return error_set(error, -EUSERS, "%s shows at most %d views at a time", camera, MAX_VIEWS);
-
-    _cleanup_(channel_freep) Channel *channel = malloc(sizeof(*channel));
-    if (!channel)
-        return error_oom(error);
-    *channel = (Channel){.owner = viewers, .next = viewers->channels};
-    snprintf(channel->camera, sizeof(channel->camera), "%s", camera);
-
-    int r = stream_new(camera, view, &channel->stream, error);
-    if (r < 0)
-        return r;
-    r = sd_event_add_io(viewers->manager->event, &channel->new_part, stream_fd(channel->stream),
-                        EPOLLIN, on_new_part, channel);
-    if (r < 0)
-        return error_set_errno(error, r, "cannot watch a stream");
-
-    *ret = viewers->channels = TAKE_PTR(channel);
-    tell_camera(viewers, camera);
     return 0;
 }
 
@@ -207,7 +112,7 @@ bool view_is_private(const CameraConfig *camera, int view)
            position < privacy_first_public(&camera->chain);
 }
 
-int viewers_admit(Request *request, int view, Error *error)
+int viewers_admit(Request *request, ChannelSpec spec, Error *error)
 {
     Viewers *viewers = request->viewers;
     int limit = manager_config(viewers->manager)->http.max_viewers;
@@ -217,7 +122,7 @@ int viewers_admit(Request *request, int view, Error *error)
         return error_set(error, -EUSERS, "there are %d viewers already, which is max_viewers",
                          limit);
 
-    int r = open_channel(viewers, request->camera->name, view, &channel, error);
+    int r = channel_open(viewers, request->camera, spec, on_new_part, &channel, error);
     if (r < 0)
         return r;
     channel->patches = request->camera->patches;
@@ -233,6 +138,13 @@ int viewers_admit(Request *request, int view, Error *error)
                        .due = now_nsec(),
                        .wake_at = NEVER,
                        .tail = ""};
+    if (spec.is_video)
+        viewer->feed = mp4_feed_new(channel->video, channel->video_wake, socket_of(viewer));
+    if (spec.is_video && !viewer->feed) {
+        free(viewer);
+        return error_oom(error);
+    }
+
     request->viewer = channel->viewers = viewer;
     viewers->n_viewers++;
     update_demand(channel);
@@ -245,11 +157,11 @@ int viewers_count(const Viewers *viewers, const char *camera)
 
     for (const Channel *channel = viewers->channels; channel; channel = channel->next)
         for (const Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
-            count += shows(channel, camera);
+            count += channel_shows(channel, camera);
     return count;
 }
 
-static void orphan(Channel *channel)
+void viewers_orphan(Channel *channel)
 {
     channel->orphaned = true;
     for (Viewer *viewer = channel->viewers; viewer; viewer = viewer->next)
@@ -261,10 +173,10 @@ void viewers_follow_config(Viewers *viewers)
     for (Channel *channel = viewers->channels; channel; channel = channel->next) {
         const CameraConfig *camera =
             config_find_camera(manager_config(viewers->manager), channel->camera);
-        int view = stream_view(channel->stream);
+        int view = channel->spec.view;
 
         if (!camera || (view > 0 && chain_find_id(&camera->chain, view) < 0)) {
-            orphan(channel);
+            viewers_orphan(channel);
             continue;
         }
 
@@ -276,7 +188,7 @@ void viewers_follow_config(Viewers *viewers)
 }
 
 /* libmicrohttpd does not watch a suspended connection. */
-static bool has_hung_up(const Viewer *viewer)
+bool viewer_has_hung_up(const Viewer *viewer)
 {
     struct pollfd peer = {.fd = socket_of(viewer), .events = viewer->wants_one ? 0 : POLLRDHUP};
 
@@ -289,13 +201,13 @@ void viewers_tick(Viewers *viewers)
 
     for (Channel **link = &viewers->channels; *link;) {
         for (Viewer *viewer = (*link)->viewers; viewer; viewer = viewer->next)
-            if (viewer->suspended && has_hung_up(viewer))
+            if (viewer->suspended && viewer_has_hung_up(viewer))
                 dismiss(viewer);
             else if (now >= viewer->wake_at || viewer->wants_one)
                 resume(viewer);
 
-        if (!(*link)->viewers && ((*link)->orphaned || now - (*link)->empty_since > LINGER))
-            close_channel(link);
+        if (channel_has_expired(*link, now))
+            channel_close(link);
         else
             link = &(*link)->next;
     }
@@ -304,18 +216,18 @@ void viewers_tick(Viewers *viewers)
 void viewers_dismiss_all(Viewers *viewers)
 {
     for (Channel *channel = viewers->channels; channel; channel = channel->next)
-        orphan(channel);
+        viewers_orphan(channel);
 }
 
 void viewers_done(Viewers *viewers)
 {
     while (viewers->channels)
-        close_channel(&viewers->channels);
+        channel_close(&viewers->channels);
 }
 
 int viewer_view(const Viewer *viewer)
 {
-    return stream_view(viewer->channel->stream);
+    return viewer->channel->spec.view;
 }
 
 static void count_part(Viewer *viewer, const Frame *part)
@@ -339,7 +251,7 @@ void viewer_ask_for_results(Viewer *viewer, uint64_t sequence)
     viewer->due = 0;
     viewer->sequence = sequence;
     update_demand(viewer->channel);
-    tell_camera(viewer->channel->owner, viewer->channel->camera);
+    channels_tell_camera(viewer->channel->owner, viewer->channel->camera);
 }
 
 void viewer_finish(Viewer *viewer)
@@ -388,6 +300,7 @@ void viewer_free(Viewer *viewer)
     *link = viewer->next;
 
     frame_unref(viewer->part);
+    mp4_feed_free(viewer->feed);
     channel->empty_since = now_nsec();
     channel->owner->n_viewers--;
     update_demand(channel);

@@ -1,7 +1,8 @@
-/* Who watches what. A channel is a view of a camera with its viewers, who share its stream. A
- * viewer with nothing to send is a suspended connection, which a new part resumes. */
+/* Who watches what: each viewer is on one of channels.h. A viewer with nothing to send is a
+ * suspended connection, which a new part resumes. */
 #pragma once
 
+#include "http/mp4-feed.h"
 #include "http/request.h"
 
 /* Of one channel's earlier parts that viewers are still being sent. Past it, the slowest are
@@ -10,11 +11,18 @@
 
 typedef struct Channel Channel;
 
+typedef struct ChannelSpec {
+    int view;
+    bool is_video;   /* H.264, in place of JPEG */
+    Variant variant; /* of JPEG */
+} ChannelSpec;
+
 /* Set `manager`, and zero the rest. */
 struct Viewers {
     Manager *manager;
     Channel *channels;
     int n_viewers;
+    int64_t widths_until[MAX_CAMERAS]; /* until when each one's new widths count against it */
     bool resumed; /* a connection, so libmicrohttpd has work; whoever runs it clears this */
 };
 
@@ -33,6 +41,7 @@ struct Viewer {
     int64_t wake_at;   /* when it is resumed, new part or not */
     uint64_t serial;   /* of the last part that it took */
     Frame *part;       /* in flight */
+    Mp4Feed *feed;     /* in place of parts, where it gets H.264 */
 
     /* It may have closed its sending side, as a script's client does. Each tick resumes it, to look
      * at its camera's state. */
@@ -48,7 +57,7 @@ struct Viewer {
 bool view_is_private(const CameraConfig *camera, int view);
 
 /* Gives the request its `viewer`. Fails with -EUSERS where there are too many viewers or views. */
-int viewers_admit(Request *request, int view, Error *error);
+int viewers_admit(Request *request, ChannelSpec spec, Error *error);
 
 int viewers_count(const Viewers *viewers, const char *camera);
 
@@ -59,11 +68,15 @@ void viewers_follow_config(Viewers *viewers);
 /* Call it a few times a second while there are channels. */
 void viewers_tick(Viewers *viewers);
 
+/* Dismisses a channel's viewers, and lets no others on it. */
+void viewers_orphan(Channel *channel);
+
 /* Dismisses every viewer. Once those are freed, viewers_done() closes the channels. */
 void viewers_dismiss_all(Viewers *viewers);
 void viewers_done(Viewers *viewers);
 
 int viewer_view(const Viewer *viewer);
+bool viewer_has_hung_up(const Viewer *viewer);
 
 /* Makes it want the newest results, also of a frame from before it came, if that has at least this
  * sequence. */

@@ -5,9 +5,13 @@
 #include <string.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "base/words.h"
+#include "http/channels.h"
+#include "http/pieces.h"
 #include "http/routes.h"
-#include "http/viewers.h"
+#include "http/watch-query.h"
+#include "video/helper.h"
 
 #define BOUNDARY "camchain-frame"
 #define BLOCK_SIZE 65536
@@ -17,47 +21,10 @@
 /* Long enough for a slow board to compile the view. */
 #define PATIENCE_SEC 20
 #define MAX_SEQUENCE_DIGITS 18
-#define MIN_FPS 0.01
-#define MAX_FPS 1000.0
-
-static int parse_view(const Request *request, int *ret, Error *error)
-{
-    const char *text = request_parameter(request, "view") ?: "result";
-
-    if (strcmp(text, "result") == 0)
-        *ret = VIEW_RESULT;
-    else if (strcmp(text, "source") == 0)
-        *ret = VIEW_SOURCE;
-    else if ((*ret = parse_step_index(request->camera, text, error)) < 0)
-        return error_set(error, text[0] == '@' ? -ENOENT : -EINVAL,
-                         "view must be result, source, or a step's index, id or name: %s",
-                         error->message);
-    else
-        *ret = request->camera->chain.steps[*ret].id;
-
-    if (request->role < ROLE_TUNE && view_is_private(request->camera, *ret))
-        return error_set(error, -EACCES,
-                         "this view shows what a privacy patch hides, so only a tune user gets it");
-    return 0;
-}
-
-static int parse_interval(const Request *request, int64_t *ret, Error *error)
-{
-    const char *text = request_parameter(request, "fps");
-    char *end;
-
-    *ret = 0;
-    if (!text)
-        return 0;
-
-    double fps = strtod(text, &end);
-    if (*end || !(fps >= MIN_FPS && fps <= MAX_FPS))
-        return error_set(error, -EINVAL, "fps is \"%.40s\", but must be a number %g..%g", text,
-                         MIN_FPS, MAX_FPS);
-
-    *ret = (int64_t)((double)NSEC_PER_SEC / fps);
-    return 0;
-}
+/* For an encoder whose last try failed, before a new viewer is told that. */
+#define SECOND_TRY_PATIENCE (2 * NSEC_PER_SEC)
+/* For one that fails in the middle of a stream. */
+#define RESTART_PATIENCE (10 * NSEC_PER_SEC)
 
 static MhdResult refuse_viewer(Request *request, int code, const Error *error)
 {
@@ -90,28 +57,14 @@ static void frame_part(Viewer *viewer)
 
 static size_t copy_unsent(Viewer *viewer, char *buffer, size_t room)
 {
-    const struct {
-        const void *data;
-        size_t size;
-    } pieces[] = {
+    const Piece pieces[] = {
         {viewer->head, strlen(viewer->head)},
         {viewer->part ? viewer->part->bytes.data : NULL,
          viewer->part ? viewer->part->bytes.size : 0},
         {viewer->tail, strlen(viewer->tail)},
     };
-    size_t skip = viewer->sent, copied = 0;
 
-    for (size_t i = 0; i < ELEMENTSOF(pieces); i++) {
-        size_t skipped = MIN(skip, pieces[i].size);
-        size_t size = MIN(pieces[i].size - skipped, room - copied);
-
-        if (size)
-            memcpy(buffer + copied, (const char *)pieces[i].data + skipped, size);
-        skip -= skipped;
-        copied += size;
-    }
-    viewer->sent += copied;
-    return copied;
+    return pieces_read(pieces, ELEMENTSOF(pieces), &viewer->sent, buffer, room);
 }
 
 static ssize_t read_stream(void *userdata, _unused_ uint64_t position, char *buffer, size_t room)
@@ -150,25 +103,14 @@ static void tune_socket(struct MHD_Connection *connection)
     setsockopt(info->connect_fd, SOL_SOCKET, SO_KEEPALIVE, &on, sizeof(on));
 }
 
-static MhdResult start_stream(Request *request, int view, const char *type, const char *opening)
+static MhdResult reply_stream(Request *request, const char *type, MHD_ContentReaderCallback reader)
 {
-    int64_t interval;
-    Error error;
-
-    int r = parse_interval(request, &interval, &error);
-    if (r >= 0)
-        r = viewers_admit(request, view, &error);
-    if (r < 0)
-        return refuse_viewer(request, r, &error);
-
-    request->viewer->interval = interval;
-    request->viewer->tail = opening;
     tune_socket(request->connection);
     MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
                               STALL_TIMEOUT_SEC);
 
     struct MHD_Response *response = MHD_create_response_from_callback(
-        MHD_SIZE_UNKNOWN, BLOCK_SIZE, read_stream, request->viewer, NULL);
+        MHD_SIZE_UNKNOWN, BLOCK_SIZE, reader, request->viewer, NULL);
     if (!response)
         return MHD_NO;
 
@@ -178,21 +120,104 @@ static MhdResult start_stream(Request *request, int view, const char *type, cons
     return reply(request, MHD_HTTP_OK, type, response);
 }
 
-MhdResult get_stream(Request *request)
+static MhdResult start_stream(Request *request, ChannelSpec spec, const char *type,
+                              const char *opening)
 {
+    int64_t interval;
     Error error;
-    int view;
 
-    int r = parse_view(request, &view, &error);
+    int r = parse_interval(request, &interval, &error);
+    if (r >= 0)
+        r = viewers_admit(request, spec, &error);
     if (r < 0)
         return refuse_viewer(request, r, &error);
-    return start_stream(request, view, "multipart/x-mixed-replace; boundary=" BOUNDARY,
+
+    request->viewer->interval = interval;
+    request->viewer->tail = opening;
+    return reply_stream(request, type, read_stream);
+}
+
+MhdResult get_stream(Request *request)
+{
+    ChannelSpec spec;
+    Error error;
+
+    int r = parse_jpeg_spec(request, &spec, &error);
+    if (r < 0)
+        return refuse_viewer(request, r, &error);
+    return start_stream(request, spec, "multipart/x-mixed-replace; boundary=" BOUNDARY,
                         "--" BOUNDARY "\r\n");
 }
 
 MhdResult get_results(Request *request)
 {
-    return start_stream(request, VIEW_EVENTS, "text/event-stream", "");
+    return start_stream(request, (ChannelSpec){.view = VIEW_EVENTS}, "text/event-stream", "");
+}
+
+static ssize_t read_video(void *userdata, _unused_ uint64_t position, char *buffer, size_t room)
+{
+    Viewer *viewer = userdata;
+    Error error;
+
+    size_t size = mp4_feed_read(viewer->feed, buffer, room);
+    if (size > 0)
+        return (ssize_t)size;
+    if (viewer->dismissed || now_nsec() - mp4_feed_failing_since(viewer->feed) > RESTART_PATIENCE)
+        return MHD_CONTENT_READER_END_OF_STREAM;
+
+    int r = mp4_feed_advance(viewer->feed, viewer->channel->patches, &error);
+    if (r < 0) {
+        log_error("no video for a viewer: %s", error.message);
+        return MHD_CONTENT_READER_END_WITH_ERROR;
+    }
+    if (r == 0)
+        viewer_suspend(viewer);
+    return (ssize_t)mp4_feed_read(viewer->feed, buffer, room);
+}
+
+static int admit_video_viewer(Request *request, Error *error)
+{
+    ChannelSpec spec = {.is_video = true};
+
+    int r = parse_view(request, &spec.view, error);
+    if (r >= 0)
+        r = helper_check_installed(error);
+    if (r >= 0)
+        r = viewers_admit(request, spec, error);
+    if (r >= 0)
+        request->viewer->wake_at = now_nsec() + SECOND_TRY_PATIENCE;
+    return r;
+}
+
+static MhdResult refuse_dismissed(Request *request)
+{
+    return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
+                  "the config changed before %s gave a frame: ask again", request->camera->name);
+}
+
+/* The status waits for the encoder's first packet or failure, so this is called again each time
+ * that the connection is resumed. */
+MhdResult get_video(Request *request)
+{
+    Error error;
+
+    int r = request->viewer ? 0 : admit_video_viewer(request, &error);
+    if (r < 0)
+        return refuse_viewer(request, r, &error);
+
+    Viewer *viewer = request->viewer;
+    if (viewer->dismissed)
+        return refuse_dismissed(request);
+    if (mp4_feed_has_begun(viewer->feed)) {
+        viewer->wake_at = NEVER;
+        return reply_stream(request, "video/mp4", read_video);
+    }
+    if ((mp4_feed_failing_since(viewer->feed) != NEVER || now_nsec() >= viewer->wake_at) &&
+        video_has_problem(viewer->channel->video, &error))
+        return refuse_viewer(request, -EIO, &error);
+
+    viewer_suspend(viewer);
+    return MHD_YES;
 }
 
 static ssize_t read_part(void *userdata, _unused_ uint64_t position, char *buffer, size_t room)
@@ -225,7 +250,7 @@ static MhdResult reply_part(Request *request)
 
 /* A handler that is called again each time that the connection is resumed. `sequence` is the lowest
  * that results may have. */
-static MhdResult get_part(Request *request, int view, uint64_t sequence)
+static MhdResult get_part(Request *request, ChannelSpec spec, uint64_t sequence)
 {
     CameraStatus status = camera_list_status(&request->manager->cameras, request->camera->name);
     Error error;
@@ -234,13 +259,13 @@ static MhdResult get_part(Request *request, int view, uint64_t sequence)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "no signal: %s", status.problem);
 
     if (!request->viewer) {
-        int r = viewers_admit(request, view, &error);
+        int r = viewers_admit(request, spec, &error);
         if (r < 0)
             return refuse_viewer(request, r, &error);
 
         request->viewer->wants_one = true;
         request->viewer->wake_at = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
-        if (view == VIEW_EVENTS)
+        if (spec.view == VIEW_EVENTS)
             viewer_ask_for_results(request->viewer, MAX(sequence, status.sequence));
     }
 
@@ -248,9 +273,7 @@ static MhdResult get_part(Request *request, int view, uint64_t sequence)
     if (viewer_advance(viewer, false) && !viewer->part->stamp.filler)
         return reply_part(request);
     if (viewer->dismissed)
-        return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE,
-                      "the config changed before %s gave a frame: ask again",
-                      request->camera->name);
+        return refuse_dismissed(request);
     if (now_nsec() >= viewer->wake_at)
         return refuse(request, MHD_HTTP_SERVICE_UNAVAILABLE, "%s gave no frame in time",
                       request->camera->name);
@@ -261,11 +284,22 @@ static MhdResult get_part(Request *request, int view, uint64_t sequence)
 
 MhdResult get_snapshot(Request *request)
 {
+    ChannelSpec spec;
     Error error;
-    int view;
 
-    int r = parse_view(request, &view, &error);
-    return r < 0 ? refuse_viewer(request, r, &error) : get_part(request, view, 0);
+    int r = parse_jpeg_spec(request, &spec, &error);
+    return r < 0 ? refuse_viewer(request, r, &error) : get_part(request, spec, 0);
+}
+
+MhdResult get_action(Request *request)
+{
+    bool is_stream;
+    Error error;
+
+    int r = parse_action(request, &is_stream, &error);
+    if (r < 0)
+        return refuse_viewer(request, r, &error);
+    return is_stream ? get_stream(request) : get_snapshot(request);
 }
 
 MhdResult get_newest_results(Request *request)
@@ -276,5 +310,6 @@ MhdResult get_newest_results(Request *request)
     if (after && (digits == 0 || digits > MAX_SEQUENCE_DIGITS || after[digits]))
         return refuse(request, MHD_HTTP_BAD_REQUEST,
                       "after is \"%.40s\", but must be the sequence of an earlier line", after);
-    return get_part(request, VIEW_EVENTS, after ? strtoull(after, NULL, 10) + 1 : 0);
+    return get_part(request, (ChannelSpec){.view = VIEW_EVENTS},
+                    after ? strtoull(after, NULL, 10) + 1 : 0);
 }

@@ -10,6 +10,10 @@
 #define FILLER_GRACE (400 * NSEC_PER_MSEC)
 #define RETRY_MSEC 1000
 
+/* The two are the result, and the loopback's picture where readers pin another. */
+_Static_assert(2 + MAX_EXPORTS + MAX_VIEWS + MAX_VARIANTS + MAX_VIDEOS <= MAX_OUTPUTS,
+               "a plan has an output for every sink");
+
 static const struct SinkKind {
     int end;
     CameraPart part;
@@ -55,6 +59,8 @@ void outputs_collect_counters(Outputs *outputs)
 {
     for (int i = SINK_STREAMS; i < SINK_VIDEOS && outputs->at[i].sink; i++)
         stream_collect(stream_of_sink(outputs->at[i].sink), &outputs->streams);
+    for (int i = 0; i < outputs->watched.n_videos; i++)
+        video_collect(outputs->watched.videos[i], &outputs->streams.sent, &outputs->streams.unsent);
 }
 
 static void connect_exports(Outputs *outputs)
@@ -137,7 +143,10 @@ static void send_results(const Outputs *outputs)
 
 static int compare_views(const void *a, const void *b)
 {
-    return stream_view(*(Stream *const *)a) - stream_view(*(Stream *const *)b);
+    const Stream *first = *(Stream *const *)a, *second = *(Stream *const *)b;
+
+    return stream_view(first) - stream_view(second)
+               ?: stream_variant(first).width - stream_variant(second).width;
 }
 
 /* The output that the stream has among `previous`, or a new one. */
@@ -371,6 +380,9 @@ bool outputs_need_pixels(const Outputs *outputs)
 
     for (int i = SINK_EXPORTS; i < SINK_STREAMS; i++)
         if (outputs->at[i].sink && sink_demand(outputs->at[i].sink) != DEMAND_NONE)
+            return true;
+    for (int i = SINK_STREAMS; i < SINK_VIDEOS && outputs->at[i].sink; i++)
+        if (variant_is_set(stream_variant(stream_of_sink(outputs->at[i].sink))))
             return true;
     for (int i = SINK_VIDEOS; i < SINK_SNAPSHOT; i++)
         if (outputs->at[i].sink)

@@ -14,6 +14,7 @@ struct Stream {
     Sink sink;
     char camera[NAME_SIZE];
     int view;
+    Variant variant;
     atomic_int n_refs, quality;
     _Atomic int64_t demand;
     FrameQueue frames, parts;
@@ -154,7 +155,7 @@ static void free_sink(Sink *sink)
     stream_unref(stream_of_sink(sink));
 }
 
-int stream_new(const char *camera, int view, Stream **ret, Error *error)
+int stream_new(const char *camera, int view, Variant variant, Stream **ret, Error *error)
 {
     /* It has no `discard`, since the server checks the patches of each part that it sends. */
     static const SinkOps ops = {
@@ -165,8 +166,11 @@ int stream_new(const char *camera, int view, Stream **ret, Error *error)
         return error_oom(error);
 
     *stream = (Stream){
-        .sink = {&ops, {.use = PORT_JPEG, .view = view}, .takes_results = view == VIEW_EVENTS},
+        .sink = {&ops,
+                 {.use = PORT_JPEG, .view = view, .version = (uint64_t)variant.width},
+                 .takes_results = view == VIEW_EVENTS},
         .view = view,
+        .variant = variant,
         .n_refs = 1,
         .demand = NEVER,
         .pool = frame_pool_new(),
@@ -218,6 +222,11 @@ int stream_view(const Stream *stream)
     return stream->view;
 }
 
+Variant stream_variant(const Stream *stream)
+{
+    return stream->variant;
+}
+
 const char *stream_camera(const Stream *stream)
 {
     return stream->camera;
@@ -250,9 +259,12 @@ Sink *stream_sink(Stream *stream)
 
 void stream_configure(Stream *stream, const StreamSettings *settings, bool takes_jpeg)
 {
-    stream->quality = settings->quality;
-    stream->sink.port.size = (Size){settings->width, settings->height};
-    stream->sink.takes_jpeg = takes_jpeg;
+    Variant variant = stream->variant;
+    int width = variant.width ? MIN(variant.width, settings->width ?: INT_MAX) : settings->width;
+
+    stream->quality = variant.quality ?: settings->quality;
+    stream->sink.port.size = (Size){width, settings->height};
+    stream->sink.takes_jpeg = takes_jpeg && !variant_is_set(variant);
 }
 
 void stream_collect(Stream *stream, StreamCounters *total)
@@ -269,13 +281,6 @@ void stream_collect(Stream *stream, StreamCounters *total)
 int stream_fd(const Stream *stream)
 {
     return stream->parts.fd;
-}
-
-void stream_acknowledge(const Stream *stream)
-{
-    eventfd_t count;
-
-    eventfd_read(stream->parts.fd, &count);
 }
 
 void stream_set_demand(Stream *stream, int64_t from)

@@ -8,9 +8,21 @@
 /* Besides a chain's views: no picture, but the results line of each frame. */
 #define VIEW_EVENTS (VIEW_SOURCE - 1)
 #define MAX_VIEWS 7
-#define MAX_STREAMS (MAX_VIEWS + 1)
+#define MAX_VARIANTS 4
+#define MAX_STREAMS (MAX_VIEWS + MAX_VARIANTS + 1)
 
 typedef struct Stream Stream;
+
+/* What viewers have asked for themselves; 0 leaves either to the config. */
+typedef struct Variant {
+    int width; /* the config's is a bound all the same */
+    int quality;
+} Variant;
+
+static inline bool variant_is_set(Variant variant)
+{
+    return variant.width || variant.quality;
+}
 
 typedef struct StreamCounters {
     Histogram encoding;
@@ -18,13 +30,14 @@ typedef struct StreamCounters {
     uint64_t sent, unsent;
 } StreamCounters;
 
-int stream_new(const char *camera, int view, Stream **ret, Error *error);
+int stream_new(const char *camera, int view, Variant variant, Stream **ret, Error *error);
 
 /* Both take NULL. */
 Stream *stream_ref(Stream *stream);
 void stream_unref(Stream *stream);
 
 int stream_view(const Stream *stream);
+Variant stream_variant(const Stream *stream);
 const char *stream_camera(const Stream *stream);
 
 /* What a camera's viewers watch. Holds a reference to each stream and video. */
@@ -51,9 +64,8 @@ void stream_collect(Stream *stream, StreamCounters *total);
 
 /* For the server. */
 
-/* Readable when there is a new part, until stream_acknowledge(). */
+/* An eventfd that is written for each new part. */
 int stream_fd(const Stream *stream);
-void stream_acknowledge(const Stream *stream);
 
 /* The earliest capture time that any viewer wants, or NEVER. */
 void stream_set_demand(Stream *stream, int64_t from);

@@ -27,6 +27,7 @@ struct Video {
     int view;
     FrameQueue frames; /* its descriptor wakes the thread for anything else too */
     atomic_bool is_wanted;
+    _Atomic uint64_t n_sent, n_unsent;
     pthread_t thread;
 
     /* The thread's own. */
@@ -332,6 +333,18 @@ void video_unsubscribe(Video *video, Subscriber *subscriber)
     }
     pthread_mutex_unlock(&video->lock);
     eventfd_write(video->frames.fd, 1);
+}
+
+void video_count_frames(Video *video, uint64_t sent, uint64_t unsent)
+{
+    video->n_sent += sent;
+    video->n_unsent += unsent;
+}
+
+void video_collect(Video *video, uint64_t *sent, uint64_t *unsent)
+{
+    *sent += atomic_exchange(&video->n_sent, 0);
+    *unsent += atomic_exchange(&video->n_unsent, 0);
 }
 
 Video *video_of_sink(const Sink *sink)

@@ -46,6 +46,11 @@ typedef struct Subscriber {
 void video_subscribe(Video *video, Subscriber *subscriber);
 void video_unsubscribe(Video *video, Subscriber *subscriber);
 
+/* Counts frames that viewers are sent, and those that they were too slow for. A PacketHandler may
+ * call it. video_collect() adds what has been counted since its last call. */
+void video_count_frames(Video *video, uint64_t sent, uint64_t unsent);
+void video_collect(Video *video, uint64_t *sent, uint64_t *unsent);
+
 /* A sink that feeds it, and holds a reference. NULL when out of memory. */
 Sink *video_sink_new(Video *video);
 Video *video_of_sink(const Sink *sink);
