@@ -15,19 +15,23 @@ GROUPS_ports := cross guest
 
 # The groups that a goal needs, and those that it can do without.
 NEEDS_setup := build
+WANTS_setup := video
 NEEDS_run := build
-WANTS_run := $(if $(wildcard /dev/video*),run)
+WANTS_run := video $(if $(wildcard /dev/video*),run)
 NEEDS_test := build test
-WANTS_test := browser $(foreach suite,$(SLOW_SUITES),$(if $(filter tests/$(suite)%,$(TESTS)),$(GROUPS_$(suite))))
+WANTS_test := browser video codecs $(foreach suite,$(SLOW_SUITES),$(if $(filter tests/$(suite)%,$(TESTS)),$(GROUPS_$(suite))))
 NEEDS_test-all := build test
-WANTS_test-all := browser $(foreach suite,$(SLOW_SUITES),$(GROUPS_$(suite)))
+WANTS_test-all := browser video codecs $(foreach suite,$(SLOW_SUITES),$(GROUPS_$(suite)))
 NEEDS_deb := build deb
+WANTS_deb := video
 NEEDS_test-gpu := build test
 NEEDS_test-sanitizers := build test
-NEEDS_lint := build lint
+NEEDS_lint := build lint video
 NEEDS_bench := build bench
 NEEDS_bench-daemon := build bench
 NEEDS_bench-viewers := build
+NEEDS_bench-video := build bench browser video
+WANTS_bench := browser video
 groups = $(sort $(foreach goal,$(MAKECMDGOALS),$($(1)_$(goal))))
 
 # One target serves every goal and precedes all compiling, so `make -j` runs one apt at a time.
@@ -53,7 +57,7 @@ libraries: setup
 
 $(BUILD)/settings: | libraries
 
-run: $(BUILD)/camchain
+run: all
 	@tools/demo $(BUILD)/camchain $(BUILD)
 
 step-reference: $(BUILD)/camchain
@@ -72,8 +76,9 @@ FORMAT_FILES = $(call sources,-name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o
 PYTHON_FILES = $(sort $(call sources,-name '*.py') $(call scripts,python))
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 CUDA_FILES = $(filter-out cuda/absent.c,$(wildcard cuda/*.c)) tests/cuda/% tests/plugin/source.c \
-	tools/bench/measure-gpu.c tools/bench/selection.c
-TIDY_FILES ?= $(filter-out $(if $(filter no,$(CUDA)),$(CUDA_FILES)),$(call sources,-name '*.c'))
+	$(addprefix tools/bench/,jpeg-task.c measure-gpu.c measure-jpeg.c partition.c selection.c)
+TIDY_FILES ?= $(filter-out $(if $(filter no,$(CUDA)),$(CUDA_FILES)) \
+	$(if $(wildcard $(CUDA_INCLUDE)/nvjpeg.h),,tools/bench/nvjpeg-peer.c),$(call sources,-name '*.c'))
 # With the emulator's stand-ins the device code parses as C++; sweep.cuh includes all of it.
 DEVICE_BUILTINS = $(wildcard tests/cuda/emulator/builtins.hpp)
 CORES = $(shell nproc)

@@ -89,9 +89,12 @@ const Option *const source_kind_options[N_SOURCE_KINDS] = {
     [SOURCE_CAMERA] = feeder_options,
 };
 
+static const char *const loopback_methods[] = {"auto", "direct", "write", NULL};
+
 const Option loopback_options[] = {
     ROW(LoopbackSettings, "device", device, OPTION_PATH, .required = true),
     ROW(LoopbackSettings, "format", format, OPTION_FORMAT),
+    ROW(LoopbackSettings, "method", method, OPTION_CHOICE, .choices = loopback_methods),
     {0},
 };
 
@@ -104,6 +107,18 @@ const Option snapshot_options[] = {
 };
 
 const SnapshotSettings snapshot_defaults = {.interval = 1};
+
+const Option record_options[] = {
+    ROW(RecordSettings, "folder", folder, OPTION_PATH, .required = true),
+    ROW(RecordSettings, "continuous", continuous, OPTION_BOOLEAN),
+    ROW(RecordSettings, "before", before, OPTION_REAL, .max = 60),
+    ROW(RecordSettings, "after", after, OPTION_REAL, .max = 3600),
+    ROW(RecordSettings, "max_days", max_days, OPTION_REAL, .min = 0.0001, .max = 36500),
+    ROW(RecordSettings, "max_gb", max_gb, OPTION_REAL, .min = 0.001, .max = 1000000),
+    {0},
+};
+
+const RecordSettings record_defaults = {.continuous = true, .before = 5, .after = 5};
 
 const Option stream_options[] = {
     ROW(StreamSettings, "quality", quality, OPTION_INTEGER, .min = 1, .max = 100),

@@ -53,6 +53,7 @@ static void forget_last_frame(Outputs *outputs)
 {
     frame_unref(TAKE_PTR(outputs->picture));
     frame_unref(TAKE_PTR(outputs->results));
+    outputs->picture_is_lent = false;
 }
 
 void outputs_collect_counters(Outputs *outputs)
@@ -61,6 +62,7 @@ void outputs_collect_counters(Outputs *outputs)
         stream_collect(stream_of_sink(outputs->at[i].sink), &outputs->streams);
     for (int i = 0; i < outputs->watched.n_videos; i++)
         video_collect(outputs->watched.videos[i], &outputs->streams.sent, &outputs->streams.unsent);
+    recording_collect_counters(&outputs->recording);
 }
 
 static void connect_exports(Outputs *outputs)
@@ -85,6 +87,15 @@ static void connect_exports(Outputs *outputs)
     }
 }
 
+/* Returns a reference, or NULL. */
+static Frame *last_picture(const Outputs *outputs)
+{
+    const Sink *loopback = outputs->at[SINK_LOOPBACK].sink;
+
+    return outputs->picture_is_lent && loopback ? loopback_sink_copy_lent(loopback)
+                                                : frame_ref(outputs->picture);
+}
+
 static void connect_snapshot(Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
@@ -97,10 +108,14 @@ static void connect_snapshot(Outputs *outputs)
     if (!config->snapshot.file[0] || output->sink)
         return;
 
-    if (snapshot_sink_new(&config->snapshot, config->name, &output->sink, &error) < 0)
+    if (snapshot_sink_new(&config->snapshot, config->name, &output->sink, &error) < 0) {
         outputs_fail(outputs, SINK_SNAPSHOT, &error);
-    else if (outputs->picture)
-        output->sink->ops->put(output->sink, outputs->picture);
+        return;
+    }
+
+    _cleanup_(frame_unrefp) Frame *picture = last_picture(outputs);
+    if (picture)
+        output->sink->ops->put(output->sink, picture);
 }
 
 /* Frames in a new format wait for their chain, and outputs_prepare() connects them then. */
@@ -119,7 +134,7 @@ static void connect_loopback(Outputs *outputs)
 
     output->sink = output->sink ?: loopback_sink_new(settings->device, &outputs->loopback);
     if (output->sink)
-        loopback_sink_configure(output->sink, &outputs->result, outputs->fps);
+        loopback_sink_configure(output->sink, &outputs->result, outputs->fps, settings->method);
     else if (error_oom(&error))
         outputs_fail(outputs, SINK_LOOPBACK, &error);
 }
@@ -201,10 +216,31 @@ static int compare_videos(const void *a, const void *b)
     return video_view(*(Video *const *)a) - video_view(*(Video *const *)b);
 }
 
+static bool has_video(const StreamSet *set, const Video *video)
+{
+    for (int i = 0; i < set->n_videos; i++)
+        if (set->videos[i] == video)
+            return true;
+    return false;
+}
+
+/* Those of viewers, and the one that is recorded. The copy holds no references. */
+static StreamSet wanted_videos(const Outputs *outputs)
+{
+    StreamSet set = outputs->watched;
+    Video *recorded = outputs->recording.video;
+
+    if (recorded && !has_video(&set, recorded)) {
+        set.n_videos = MIN(set.n_videos + 1, MAX_VIDEOS);
+        set.videos[set.n_videos - 1] = recorded;
+    }
+    return set;
+}
+
 static void connect_videos(Outputs *outputs)
 {
     const CameraConfig *config = outputs->config;
-    StreamSet sorted = outputs->watched;
+    StreamSet sorted = wanted_videos(outputs);
     Output previous[MAX_VIDEOS], *next = &outputs->at[SINK_VIDEOS];
     Error error;
 
@@ -242,6 +278,7 @@ void outputs_set_streams(Outputs *outputs, const StreamSet *streams)
 static void connect_sinks(Outputs *outputs)
 {
     connect_exports(outputs);
+    recording_configure(&outputs->recording, outputs->config);
     connect_videos(outputs);
     connect_snapshot(outputs);
     connect_loopback(outputs);
@@ -262,6 +299,7 @@ void outputs_init(Outputs *outputs, const CameraConfig *config)
 
 void outputs_done(Outputs *outputs)
 {
+    recording_done(&outputs->recording);
     for (int i = N_SINKS - 1; i >= 0; i--)
         output_done(&outputs->at[i]);
     stream_set_done(&outputs->watched);
@@ -323,6 +361,9 @@ void outputs_release_memory(Outputs *outputs)
     frame_unref(TAKE_PTR(outputs->picture));
     for (int i = 0; i < N_SINKS; i++)
         frame_pool_free(TAKE_PTR(outputs->at[i].pool));
+    FOR_EACH_SINK (i, outputs)
+        if (outputs->at[i].sink->ops->release_backend)
+            outputs->at[i].sink->ops->release_backend(outputs->at[i].sink);
 }
 
 static void set_showing(Outputs *outputs, Showing showing)
@@ -330,14 +371,17 @@ static void set_showing(Outputs *outputs, Showing showing)
     for (int i = 0; showing != outputs->showing && i < N_SINKS; i++)
         frame_unref(TAKE_PTR(outputs->at[i].filler));
     outputs->showing = showing;
+    recording_set_resting(&outputs->recording, showing == SHOWING_REST);
 }
 
-void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results)
+void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, bool is_lent,
+                        Frame *results)
 {
     set_showing(outputs, SHOWING_FRAMES);
     forget_last_frame(outputs);
     outputs->sequence = stamp->sequence;
-    outputs->picture = frame_ref(picture);
+    outputs->picture = is_lent ? NULL : frame_ref(picture);
+    outputs->picture_is_lent = is_lent;
     outputs->results = frame_ref(results);
     send_results(outputs);
 }
@@ -353,9 +397,17 @@ void outputs_interrupt(Outputs *outputs, Showing filler)
 void outputs_discard(Outputs *outputs)
 {
     forget_last_frame(outputs);
+    recording_discard(&outputs->recording);
     FOR_EACH_SINK (i, outputs)
         if (outputs->at[i].sink->ops->discard)
             outputs->at[i].sink->ops->discard(outputs->at[i].sink);
+}
+
+/* A recording does not keep a camera from resting. */
+static bool is_only_recorded(const Outputs *outputs, int index)
+{
+    return index >= SINK_VIDEOS && index < SINK_SNAPSHOT &&
+           !has_video(&outputs->watched, video_of_sink(outputs->at[index].sink));
 }
 
 Demand outputs_demand(const Outputs *outputs)
@@ -363,7 +415,7 @@ Demand outputs_demand(const Outputs *outputs)
     Demand demand = DEMAND_NONE;
 
     FOR_EACH_SINK (i, outputs) {
-        Demand its = sink_demand(outputs->at[i].sink);
+        Demand its = is_only_recorded(outputs, i) ? DEMAND_NONE : sink_demand(outputs->at[i].sink);
 
         demand = MAX(demand, its);
     }
@@ -414,6 +466,8 @@ void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FD
         if (!output->sink && retry_problem(&output->retry) && retry_is_due(&output->retry))
             connect_sinks(outputs);
     }
+    if (recording_needs_retry(&outputs->recording))
+        connect_sinks(outputs);
 }
 
 void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
@@ -432,6 +486,8 @@ void outputs_add_problems(const Outputs *outputs, CameraStatus *status)
             camera_status_add_problem(status, part, problem);
         told[part] |= problem != NULL;
     }
+    if (recording_has_problem(&outputs->recording, &error))
+        camera_status_add_problem(status, PART_RECORD, error.message);
 }
 
 void outputs_describe(const Outputs *outputs, FILE *file)
@@ -445,6 +501,10 @@ void outputs_describe(const Outputs *outputs, FILE *file)
     }
     if (config->snapshot.file[0]) {
         fprintf(file, "%s%s every %g s", joint, config->snapshot.file, config->snapshot.interval);
+        joint = ", and to ";
+    }
+    if (config->record.folder[0]) {
+        fprintf(file, "%srecordings in %s", joint, config->record.folder);
         joint = ", and to ";
     }
     if (config->n_exports) {

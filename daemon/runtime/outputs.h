@@ -5,9 +5,11 @@
 #include "base/retry.h"
 #include "compiler/backend.h"
 #include "config/config.h"
+#include "runtime/recording.h"
 #include "runtime/status.h"
 
-/* In the order in which they get a frame: the loopback's copy takes longest. */
+/* In the order in which they get a frame. The loopback's copy takes longest, and it can lend its
+ * buffer only for a picture that none of the others takes. */
 enum {
     SINK_EXPORTS,
     SINK_STREAMS = SINK_EXPORTS + MAX_EXPORTS,
@@ -41,6 +43,7 @@ typedef struct Outputs {
     const CameraConfig *config;
     Output at[N_SINKS];
     StreamSet watched;
+    Recording recording; /* no sink, but a subscriber of the result's video */
 
     /* What the chain last took and gave; without a format before that. */
     ImageSpec source, result;
@@ -52,6 +55,7 @@ typedef struct Outputs {
 
     /* Of the last frame, for a sink that comes between two frames. Both may be NULL. */
     Frame *picture, *results;
+    bool picture_is_lent; /* it is not kept, since it lies in the loopback device */
     FramePool *results_pool;
     uint64_t sequence;
 
@@ -80,7 +84,8 @@ void outputs_prepare(Outputs *outputs, const Plan *plan, double fps);
 void outputs_release_memory(Outputs *outputs);
 
 /* Ends the fillers, sends the results, and keeps both frames, either of which may be NULL. */
-void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, Frame *results);
+void outputs_note_frame(Outputs *outputs, const FrameStamp *stamp, Frame *picture, bool is_lent,
+                        Frame *results);
 
 /* Until the next frame, the sinks get fillers. */
 void outputs_interrupt(Outputs *outputs, Showing filler);
@@ -101,7 +106,7 @@ void outputs_dispatch(Outputs *outputs, const struct pollfd fds[static N_SINK_FD
 /* Reports that the sink at `index` gets no frame. */
 void outputs_fail(Outputs *outputs, int index, Error *error);
 
-/* Brings `streams` up to date. */
+/* Brings the counters of `streams` and `recording` up to date. */
 void outputs_collect_counters(Outputs *outputs);
 
 void outputs_add_problems(const Outputs *outputs, CameraStatus *status);
