@@ -5,9 +5,15 @@ import {element, same, say, setText} from "./dom.js";
 import {Findings} from "./findings.js";
 import {areAligned, inputOf, parseView, viewAddress, viewBefore} from "./graph.js";
 import {menu} from "./inputs.js";
+import {isLinkSlow} from "./link.js";
 import {Picture, withheldSource} from "./picture.js";
 import {privateViews} from "./privacy.js";
 import {StepCard, stepTitle, viewTitle} from "./step.js";
+
+// A decoder may hold a frame back until the next comes, and a few JPEGs a second cost little.
+const VIDEO_FPS = 4;
+// The rate also dips when a camera restarts.
+const SLOWNESS_MS = 5000;
 
 /** @param {Camera} camera */
 function shapeOf({name, feeder, chain, step_inputs: inputs, result}) {
@@ -45,6 +51,8 @@ export class CameraPanel {
   aimed = null;
   /** @type {View[]} */
   unpatched = [];
+  lastFast = -Infinity;
+  fastEnough = false;
 
   /**
    * @param {Camera} camera
@@ -125,6 +133,24 @@ export class CameraPanel {
     this.steps.forEach((card) => card.update(camera, enabled));
     this.controls.update(controls, camera.unsaved.controls, enabled);
     this.offerPicking();
+  }
+
+  /**
+   * @param {Camera} camera
+   * @param {boolean} video whether that is to be had, and wanted
+   */
+  chooseStreams({state, fps}, video) {
+    const flows = state === "streaming" || state === "degraded";
+
+    if (flows ? fps > VIDEO_FPS : this.fastEnough) {
+      this.lastFast = performance.now();
+    }
+    this.fastEnough = performance.now() - this.lastFast < SLOWNESS_MS;
+
+    const kind = video && this.fastEnough ? "video" : "jpeg";
+
+    this.result.prefer(kind);
+    this.source?.prefer(kind === "video" && isLinkSlow() ? "thumbnail" : kind);
   }
 
   /**

@@ -2,8 +2,10 @@
 
 import {request} from "./api.js";
 import {RETRY_MS, sleep, whileSeen} from "./frames.js";
+import {isLinkSlow} from "./link.js";
 
 const FPS = 30;
+const SLOW_LINK_FPS = 2;
 
 /**
  * Delivers the newest of the lines that arrive together, until the stream ends.
@@ -34,9 +36,10 @@ async function readEvents(stream, deliver) {
  * @returns {() => void} ends it for good
  */
 export function listen(target, camera, deliver) {
-  const path = `cameras/${encodeURIComponent(camera)}/results?fps=${FPS}`;
-
   return whileSeen(target, async (signal) => {
+    const fps = isLinkSlow() ? SLOW_LINK_FPS : FPS;
+    const path = `cameras/${encodeURIComponent(camera)}/results?fps=${fps}`;
+
     while (!signal.aborted) {
       // The pictures say what is wrong.
       await request(path, {signal})
@@ -45,5 +48,5 @@ export function listen(target, camera, deliver) {
       deliver(null);
       await sleep(RETRY_MS);
     }
-  });
+  }, true);
 }

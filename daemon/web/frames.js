@@ -2,12 +2,13 @@
 // tells neither that a stream has ended nor why it was refused, and cannot be closed for certain.
 
 import {explain, Refusal, request} from "./api.js";
+import {isLinkSlow, link} from "./link.js";
 import {readParts} from "./mjpeg.js";
 import {pollNow} from "./poll.js";
 
 export const RETRY_MS = 1000;
 // The daemon sends something every second, so this much silence is a dead connection.
-const SILENCE_MS = 15000;
+export const SILENCE_MS = 15000;
 // How long snapshots stand in for a stream before that is tried again.
 const STAND_IN_MS = 10000;
 // How long a failure waits for the daemon's state before it is shown.
@@ -17,15 +18,27 @@ const POLL_WAIT_MS = 3000;
  * @typedef {object} Viewer
  * @property {string} camera
  * @property {string} view as viewAddress() gives it
- * @property {boolean} glance a few frames a second will do
+ * @property {"all"|"glance"|"thumbnail"} need every frame, an exact one now and then, or a small
+ * one
  * @property {(picture: ImageBitmap) => void} show the picture is valid during the call
  * @property {(cause: string) => void} fail
  */
 
 // Browsers allow six connections to a host. The two pictures and the results have a stream each,
 // and one glance at a time has a fourth; any others make do with snapshots.
-const GLANCE_FPS = 2;
 let glanceStreams = false;
+
+/**
+ * On a slow link, those that do not need all must leave nearly all of it to the video.
+ * @param {Viewer} viewer
+ * @returns {{fps: number, options: string}}
+ */
+function wishOf({need}) {
+  if (need === "thumbnail") {
+    return {fps: 1, options: "&width=320&quality=50"};
+  }
+  return {fps: need === "all" ? Infinity : isLinkSlow() ? 0.1 : 2, options: ""};
+}
 
 /** @param {number} milliseconds */
 export function sleep(milliseconds) {
@@ -36,9 +49,10 @@ export function sleep(milliseconds) {
  * @param {string} camera
  * @param {string} view
  * @param {AbortSignal} signal
+ * @param {string} options more of the query
  */
-export async function snapshot(camera, view, signal) {
-  const path = `cameras/${encodeURIComponent(camera)}/snapshot.jpg?view=${view}`;
+export async function snapshot(camera, view, signal, options = "") {
+  const path = `cameras/${encodeURIComponent(camera)}/snapshot.jpg?view=${view}${options}`;
   return (await request(path, {signal})).blob();
 }
 
@@ -74,8 +88,11 @@ function decoder(viewer, signal) {
  * @param {(jpeg: Blob) => void} deliver
  * @param {AbortSignal} signal
  */
-async function stream({camera, view, glance}, deliver, signal) {
-  const query = glance ? `view=${view}&fps=${GLANCE_FPS}` : `view=${view}`;
+async function stream(viewer, deliver, signal) {
+  const {camera, view, need} = viewer;
+  const {fps, options} = wishOf(viewer);
+  const query = `view=${view}${options}${need === "all" ? "" : `&fps=${fps}`}`;
+  const glance = need === "glance";
 
   glanceStreams ||= glance;
   try {
@@ -102,6 +119,7 @@ async function attempt(viewer, signal) {
   const decode = decoder(viewer, signal);
   let watchdog = setTimeout(close, SILENCE_MS);
   let delivered = false;
+  const {fps, options} = wishOf(viewer);
   const deliver = (/** @type {Blob} */ jpeg) => {
     clearTimeout(watchdog);
     watchdog = setTimeout(close, SILENCE_MS);
@@ -111,7 +129,7 @@ async function attempt(viewer, signal) {
 
   signal.addEventListener("abort", close, {signal: connection.signal});
   try {
-    if (!(viewer.glance && glanceStreams)) {
+    if (!(viewer.need === "glance" && glanceStreams)) {
       await stream(viewer, deliver, connection.signal);
     }
     if (delivered) {
@@ -119,8 +137,8 @@ async function attempt(viewer, signal) {
     }
     // Also for a browser that does not hand multipart streams to scripts.
     for (const end = performance.now() + STAND_IN_MS; performance.now() < end;) {
-      deliver(await snapshot(viewer.camera, viewer.view, connection.signal));
-      await sleep(viewer.glance ? 1000 / GLANCE_FPS : 0);
+      deliver(await snapshot(viewer.camera, viewer.view, connection.signal, options));
+      await sleep(1000 / fps);
     }
   } finally {
     clearTimeout(watchdog);
@@ -153,9 +171,10 @@ async function follow(viewer, signal) {
  * Runs a task while `target` is on the screen of a visible tab, and anew when it is there again.
  * @param {Element} target
  * @param {(signal: AbortSignal) => void} task
+ * @param {boolean} followsLink whether it also starts anew when the link turns slow or fast
  * @returns {() => void} ends it for good
  */
-export function whileSeen(target, task) {
+export function whileSeen(target, task, followsLink = false) {
   /** @type {AbortController|null} */
   let following = null;
   let onScreen = false;
@@ -169,6 +188,11 @@ export function whileSeen(target, task) {
       task(following.signal);
     }
   };
+  const restart = () => {
+    following?.abort();
+    following = null;
+    reconsider();
+  };
   const observer = new IntersectionObserver((entries) => {
     onScreen = entries[entries.length - 1].isIntersecting;
     reconsider();
@@ -176,7 +200,11 @@ export function whileSeen(target, task) {
 
   observer.observe(target);
   document.addEventListener("visibilitychange", reconsider);
+  if (followsLink) {
+    link.addEventListener("change", restart);
+  }
   return () => {
+    link.removeEventListener("change", restart);
     observer.takeRecords();
     observer.disconnect();
     document.removeEventListener("visibilitychange", reconsider);
@@ -191,5 +219,5 @@ export function whileSeen(target, task) {
  * @returns {() => void} ends it for good
  */
 export function watch(target, viewer) {
-  return whileSeen(target, (signal) => follow(viewer, signal));
+  return whileSeen(target, (signal) => follow(viewer, signal), viewer.need === "glance");
 }

@@ -71,7 +71,7 @@ export class Histogram {
     this.close = watch(this.element, {
       camera,
       view,
-      glance: true,
+      need: "glance",
       show: (picture) => {
         const whole = new DOMRect(0, 0, picture.width, picture.height);
         this.pixels = sample(picture, whole, SAMPLES_A_SIDE);

@@ -5,8 +5,10 @@ import {showCameras} from "./camera-list.js";
 import {CameraPanel} from "./camera.js";
 import {byId, setText} from "./dom.js";
 import {showOffline, showStatus} from "./footer.js";
+import {link} from "./link.js";
 import {poll, pollNow} from "./poll.js";
 import {withheldViews} from "./privacy.js";
+import {offerVideo} from "./video-choice.js";
 import {writes, writesFinished} from "./writes.js";
 
 /** @typedef {{status: Status, ops: Op[], cameras: Camera[], controls: Control[]|null}} State */
@@ -48,6 +50,7 @@ function show({status, ops, cameras, controls}) {
   const {backend} = status;
   const chosen = chosenOf(cameras);
   const withheld = chosen ? withheldViews(chosen, status.role) : [];
+  const video = offerVideo(status) && online;
 
   document.title = chosen ? `${chosen.name} · camchain` : "camchain";
   setText(byId("backend"), backend ? `${backend.name}: ${backend.description}` : "no back end yet");
@@ -65,6 +68,7 @@ function show({status, ops, cameras, controls}) {
     byId("camera").replaceChildren(...panel?.elements ?? ["There are no cameras."]);
   }
   if (chosen) {
+    panel?.chooseStreams(chosen, video);
     panel?.update(chosen, controls, online && status.role === "tune");
   }
 }
@@ -93,6 +97,7 @@ async function refresh() {
 }
 
 writes.addEventListener("done", pollNow);
+link.addEventListener("change", pollNow);
 addEventListener("hashchange", pollNow);
 document.addEventListener("visibilitychange", pollNow);
 poll(refresh);

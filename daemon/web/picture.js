@@ -3,8 +3,10 @@
 import {element, say, shape} from "./dom.js";
 import {watch} from "./frames.js";
 import {viewAddress} from "./graph.js";
+import {watchVideo} from "./video.js";
 
 /** @typedef {{x: number, y: number}} Spot as parts of the width and the height */
+/** @typedef {"video"|"jpeg"|"thumbnail"} Kind of stream */
 
 /** @type {Record<string, number[]|undefined>} */
 const ARROWS = {
@@ -15,6 +17,9 @@ const ARROWS = {
 };
 const STRIDE = 0.02;
 const FINE_STRIDE = 0.002;
+// How long MJPEG stands in for a video that has ended, and at first for one that does not play.
+const AFTER_END_MS = 3000;
+const AFTER_FAILURE_MS = 30000;
 
 /**
  * Stands where the source would be, for a user who may not see it.
@@ -35,6 +40,12 @@ export class Picture {
   pick = null;
   /** @type {View} */
   view = "source";
+  /** @type {Kind} */
+  preferred = "jpeg";
+  /** @type {Kind|null} */
+  kind = null;
+  videoDue = 0;
+  videoFailures = 0;
   close = () => {};
 
   /**
@@ -73,25 +84,82 @@ export class Picture {
   play(view) {
     this.close();
     this.view = view;
+    this.videoDue = this.videoFailures = 0;
     say(this.veil, "Waiting for a picture");
-    this.close = watch(this.element, {
+    this.connect(this.preferred);
+  }
+
+  /**
+   * Call it every second or so, which is when a video that has failed is tried again.
+   * @param {Kind} kind
+   */
+  prefer(kind) {
+    const possible = kind === "video" && performance.now() < this.videoDue ? "jpeg" : kind;
+
+    this.preferred = kind;
+    if (possible !== this.kind) {
+      this.close();
+      this.connect(possible);
+    }
+  }
+
+  /** @param {Kind} kind */
+  connect(kind) {
+    const viewer = {
       camera: this.camera.name,
-      view: viewAddress(this.camera.chain, view),
-      glance: false,
-      show: (picture) => this.draw(picture),
+      view: viewAddress(this.camera.chain, this.view),
+      show: (/** @type {ImageBitmap} */ picture) => {
+        this.draw(picture, picture);
+        this.reveal(picture);
+      },
+    };
+
+    this.kind = kind;
+    this.close = kind === "video" ? this.connectVideo(viewer) : watch(this.element, {
+      ...viewer,
+      need: kind === "jpeg" ? "all" : "thumbnail",
       fail: (cause) => say(this.veil, `No picture: ${cause}`),
     });
   }
 
-  /** @param {ImageBitmap} picture */
-  draw(picture) {
-    const {width, height} = picture;
+  /** @param {Pick<import("./video.js").VideoViewer, "camera"|"view"|"show">} viewer */
+  connectVideo(viewer) {
+    /** @type {(video: HTMLVideoElement) => Size} */
+    const sizeOf = (video) => ({width: video.videoWidth, height: video.videoHeight});
 
+    return watchVideo(this.element, {
+      ...viewer,
+      attach: (video) => this.canvas.after(video),
+      resize: (video) => this.reveal(sizeOf(video)),
+      detach: (video) => {
+        if (video.readyState >= video.HAVE_CURRENT_DATA) {
+          this.draw(video, sizeOf(video));
+        }
+        video.remove();
+      },
+      fail: (lasting) => {
+        const pause = lasting ? AFTER_FAILURE_MS * 2 ** this.videoFailures++ : AFTER_END_MS;
+
+        this.videoDue = performance.now() + pause;
+        this.prefer(this.preferred);
+      },
+    });
+  }
+
+  /**
+   * @param {CanvasImageSource} picture
+   * @param {Size} size
+   */
+  draw(picture, {width, height}) {
     if (this.canvas.width !== width || this.canvas.height !== height) {
       Object.assign(this.canvas, {width, height});
     }
-    this.screen.style.setProperty("--ratio", `${width / height}`);
     this.canvas.getContext("2d")?.drawImage(picture, 0, 0);
+  }
+
+  /** @param {Size} size */
+  reveal({width, height}) {
+    this.screen.style.setProperty("--ratio", `${width / height}`);
     say(this.veil, null);
   }
 

@@ -9,6 +9,7 @@ type View = "source"|"result"|number;
 interface Status {
   version: string;
   backend: {name: string, description: string}|null;
+  video: boolean;
   role: "view"|"tune";
   can_log_in: boolean;
   unsaved: boolean;

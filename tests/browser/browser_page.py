@@ -27,9 +27,11 @@ END, HOME, LEFT, UP, RIGHT, DOWN = map(chr, range(0xE010, 0xE016))
 PIXEL = """
 const [id, x, y] = arguments;
 const figure = document.getElementById(id);
-const canvas = figure.querySelector("canvas");
+const video = figure.querySelector("video");
+const shown = video?.readyState >= 2 ? video : figure.querySelector("canvas");
+const [width, height] = [shown.videoWidth ?? shown.width, shown.videoHeight ?? shown.height];
 const copy = new OffscreenCanvas(1, 1).getContext("2d", {willReadFrequently: true});
-copy.drawImage(canvas, -Math.floor(x * canvas.width), -Math.floor(y * canvas.height));
+copy.drawImage(shown, -Math.floor(x * width), -Math.floor(y * height));
 return figure.querySelector(".veil").hidden ? [...copy.getImageData(0, 0, 1, 1).data] : null;
 """
 
@@ -83,6 +85,7 @@ class Page:
     def __init__(self, driver):
         self.driver = driver
         self.expected_errors = []
+        self.scripts = []
         self.resize(*DESKTOP)
 
     def resize(self, width, height, scale=1):
@@ -90,6 +93,11 @@ class Page:
         metrics = dict(width=width, height=height, deviceScaleFactor=scale, mobile=phone)
         self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", metrics)
         self.driver.execute_cdp_cmd("Emulation.setTouchEmulationEnabled", {"enabled": phone})
+
+    def prepare(self, script):
+        """Has a script run in each page before the page's own, until leave()."""
+        command = "Page.addScriptToEvaluateOnNewDocument"
+        self.scripts.append(self.driver.execute_cdp_cmd(command, {"source": script}))
 
     def open(self, url):
         self.driver.get(url)
@@ -101,6 +109,9 @@ class Page:
 
     def leave(self):
         """Returns the console's unexpected errors."""
+        while self.scripts:
+            command = "Page.removeScriptToEvaluateOnNewDocument"
+            self.driver.execute_cdp_cmd(command, self.scripts.pop())
         self.driver.get("about:blank")
         errors = [entry["message"] for entry in self.driver.get_log("browser")]
         return [e for e in errors if not any(re.search(p, e) for p in self.expected_errors)]
@@ -138,11 +149,11 @@ class Page:
     def lacks(self, selector):
         eventually(lambda: self.read(selector, "outerHTML"), [])
 
-    def shows(self, picture, spot, rgb):
+    def shows(self, picture, spot, rgb, margin=24):
         """Waits for "source" or "result" to have a colour at a spot, as near as JPEG allows."""
 
         def near(pixel):
-            return pixel and all(abs(a - b) < 24 for a, b in zip(pixel, (*rgb, 255)))
+            return pixel and all(abs(a - b) < margin for a, b in zip(pixel, (*rgb, 255)))
 
         eventually(lambda: self.run(PIXEL, f"{picture}-picture", *spot), near)
 

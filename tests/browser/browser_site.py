@@ -109,7 +109,10 @@ def proxy_to(site, prefix, admit=lambda path, body: True):
             self.end_headers()
             with response:
                 while data := response.read1():
-                    self.wfile.write(data)
+                    self.send_piece(data)
+
+        def send_piece(self, data):
+            self.wfile.write(data)
 
         do_GET = do_PATCH = do_POST = forward
 

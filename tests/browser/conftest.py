@@ -47,10 +47,18 @@ def site(build, tmp_path):
 
 
 @pytest.fixture
-def page(browser, site):
+def default_page(browser, site):
     """The browser's tab. A test fails if it leaves unexpected errors in the console."""
     from browser_page import Page
 
     made = Page(browser)
     yield made
     assert made.leave() == []
+
+
+@pytest.fixture
+def page(default_page):
+    """The same for a user who has switched H.264 off, which saves starting encoders."""
+    if not os.environ.get("CAMCHAIN_PAGE_VIDEO"):
+        default_page.prepare('try { localStorage.setItem("camchain-video", "off"); } catch {}')
+    return default_page
