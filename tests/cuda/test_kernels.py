@@ -148,3 +148,16 @@ def test_threshold_needs_every_channel_strictly_above_its_value(emulator):
     expected = (pixels == (61, 121, 181)).all(axis=1) * 255
     assert expected.any()
     assert list(emulator.process(case).output) == list(expected)
+
+
+@pytest.mark.parametrize("board", ["orin", "nano"])
+def test_stencils_on_bytes_between_other_stages(emulator, build, tmp_path, board):
+    """No load repeats the edges for them. A Nano has no dot products, and takes lanes."""
+    edges = [step("erode", size=3), step("gaussian", size=5), step("sobel")]
+    cases = [
+        Case([*edges, step("threshold", value=value, mode=mode), step("erode", size=5)], *frame)
+        for value, mode in ((20, "binary"), (254, "binary_inv"), (255, "binary_inv"))
+        for frame in (("GREY", 1, 1), ("GREY", 7, 2), ("GREY", 245, 53, "shapes"))
+    ]
+    environment = {**os.environ, **emulator.settings(board)}
+    assert_no_problems(compare(build, tmp_path, cases, env=environment))
