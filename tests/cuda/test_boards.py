@@ -34,6 +34,7 @@ def test_memory(
         if not takes_userptr:
             camera.fail("REQBUFS", errno.EINVAL, memory=nodes.USERPTR)
         loopback = rig.route("front", {"device": camera.path}, "BGR3", INVERT)
+        rig.entries[0]["loopback"]["method"] = "write"
         rig.start(backend="cuda", CAMCHAIN_IN_PLACE="none", **emulator.settings(board, fail=fail))
 
         assert f"memory {path};" in rig.said("capturing", "front")

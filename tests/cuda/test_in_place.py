@@ -113,6 +113,19 @@ def test_a_registered_capture_buffer_is_read_at_its_other_address(forced, build,
     assert not [line for line in forced.log if line.startswith("+ copy")]
 
 
+def test_a_loopback_buffer_is_written_in_place(forced, build, tmp_path):
+    """Only the loopback's buffers are registered here, so only they can have a wrong mapping."""
+    for spoil in "", "mapping":
+        (tmp_path / f"rig{spoil}").mkdir()
+        with Rig(build, tmp_path / f"rig{spoil}") as rig:
+            camera = rig.camera(mode("BGR3", photo()))
+            loopback = rig.route("front", {"device": camera.path}, "BGR3", INVERT)
+            rig.start(backend="cuda", EMULATED_GPU_SPOIL=spoil, **forced.settings("orin"))
+
+            assert "memory userptr;" in rig.said("capturing", "front")
+            assert (loopback.read(4)[-1].data == (~photo()).tobytes()) == (spoil == "")
+
+
 def test_an_unknown_setting_is_refused(emulator):
     emulator.variables["CAMCHAIN_IN_PLACE"] = "yes"
     run = emulator.process(EDGES)
