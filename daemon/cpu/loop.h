@@ -48,10 +48,54 @@ PIXEL_FN Sum pair_sum(Sum pair)
     return first_of(pair) + second_of(pair);
 }
 
+PIXEL_FN int row_pixels(const Row *row)
+{
+    return row->width / row->step;
+}
+
 PIXEL_FN Level *component_row(const Image *image, int component, int y)
 {
     const PixelFormat *format = image->spec.format;
     int plane = format->components[component].plane;
 
     return plane_row(&image->planes[plane], plane ? y >> format->chroma_shift : y);
+}
+
+/* Whether V comes first where it lies beside U. */
+PIXEL_FN bool has_v_first(const PixelFormat *format)
+{
+    return format->components[2].offset < format->components[1].offset;
+}
+
+/* The processor's own prefetching stops at the end of each page, which is about a row. A loop that
+ * asks for the next row of its buffer, a line at a time, lets memory work while it computes. */
+PIXEL_FN void prefetch(const Level *line)
+{
+    __builtin_prefetch(line, 0, 2);
+}
+
+PIXEL_FN void prefetch_ahead(const Level *line)
+{
+    prefetch((const Level *)((uintptr_t)line + 2048));
+}
+
+/* Repeats the first and the last pixel of a scratch row, `reach` times each. */
+PIXEL_FN void replicate_sums(const Row *row, Sum *sums, int reach)
+{
+    ptrdiff_t step = row->step, last = row->width - 1;
+
+    for (ptrdiff_t i = 1; i <= reach * step; i++) {
+        sums[-i] = sums[step - i];
+        sums[last + i] = sums[last + i - step];
+    }
+}
+
+PIXEL_FN void replicate_levels(const Row *row, Level *levels, int reach)
+{
+    ptrdiff_t step = row->step, last = row->width - 1;
+
+    for (ptrdiff_t i = 1; i <= reach * step; i++) {
+        levels[-i] = levels[step - i];
+        levels[last + i] = levels[last + i - step];
+    }
 }

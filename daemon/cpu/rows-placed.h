@@ -2,40 +2,46 @@
  */
 #pragma once
 
-#include "compiler/hsv.h"
 #include "cpu/loop.h"
 
-static void row_hsv_range(const Row *row)
+/* Takes four samples as one word, since loads and stores are what a look-up waits for. */
+PIXEL_FN void look_up_four(const Level *in, Level *out, const Level *a, const Level *b,
+                           const Level *c, const Level *d)
 {
-    const Level *b = row->input[0][0], *g = row->input[1][0], *r = row->input[2][0];
-    Level *out = row->output[0];
-    Values values = row_values(row);
-    const int *k = values.k;
-    int width = row->width, bias = HUE_CIRCLE - HUE_SEAM;
+    uint32_t four;
 
-    FOR_SAMPLES (x, width) {
-        Hexagon colour = pixel_hexagon(b[x], g[x], r[x]);
-        Level hue = (Level)(hsv_hue(colour.angle, colour.spread) + bias);
-        Level saturation = (Level)hsv_saturation(colour.spread, colour.value);
+    memcpy(&four, in, sizeof(four));
+    four = a[four & 255] | b[four >> 8 & 255] << 8 | c[four >> 16 & 255] << 16 |
+           (uint32_t)d[four >> 24] << 24;
+    memcpy(out, &four, sizeof(four));
+}
 
-        out[x] =
-            pixel_not((pixel_outside(hue, k[HSV_HUE_LOW] + bias, k[HSV_HUE_HIGH] + bias) ^
-                       k[HSV_HUE_INVERTED]) |
-                      pixel_outside(saturation, k[HSV_SATURATION_LOW], k[HSV_SATURATION_HIGH]) |
-                      pixel_outside(colour.value, k[HSV_VALUE_LOW], k[HSV_VALUE_HIGH]));
+/* The samples use the three tables in turn. */
+static void look_up(const Level *in, Level *out, ptrdiff_t count, const Level *const *tables)
+{
+    const Level *a = tables[0], *b = tables[1], *c = tables[2];
+    ptrdiff_t x = 0;
+
+    for (; x + 12 <= count; x += 12) {
+        look_up_four(in + x, out + x, a, b, c, a);
+        look_up_four(in + x + 4, out + x + 4, b, c, a, b);
+        look_up_four(in + x + 8, out + x + 8, c, a, b, c);
     }
+    for (; x < count; x++)
+        out[x] = tables[x % 3][in[x]];
 }
 
 static void row_lookup(const Row *row)
 {
-    int width = row->width;
+    for (int channel = 0; channel < row->n_channels; channel++) {
+        const Level *tables[3];
 
-    for (int channel = 0; channel < stage_channels(row->stage); channel++) {
-        const Level *table = plane_row(row->tables->planes, channel), *in = row->input[channel][0];
-        Level *out = row->output[channel];
-
-        for (int x = 0; x < width; x++)
-            out[x] = table[in[x]];
+        for (int i = 0; i < 3; i++)
+            if (row->step > 1)
+                tables[row->format->components[i].offset] = plane_row(row->tables->planes, i);
+            else
+                tables[i] = plane_row(row->tables->planes, channel);
+        look_up(row->input[channel][0], row->output[channel], row->width, tables);
     }
 }
 
@@ -44,7 +50,7 @@ static int begin_stamp(const Row *row)
 {
     const int32_t *k = row->stage->values;
 
-    for (int channel = 0; channel < stage_channels(row->stage); channel++)
+    for (int channel = 0; channel < row->n_channels; channel++)
         memcpy(row->output[channel], row->input[channel][0], (size_t)row->width);
     return row->y >= k[STAMP_TOP] && row->y < k[STAMP_BOTTOM] ? MIN(k[STAMP_RIGHT], row->width) : 0;
 }
@@ -54,7 +60,7 @@ static void row_fill(const Row *row)
     const int32_t *k = row->stage->values;
     int count = begin_stamp(row) - k[STAMP_LEFT];
 
-    for (int channel = 0; count > 0 && channel < stage_channels(row->stage); channel++)
+    for (int channel = 0; count > 0 && channel < row->n_channels; channel++)
         memset(row->output[channel] + k[STAMP_LEFT], k[STAMP_COLOUR + channel], (size_t)count);
 }
 
@@ -63,7 +69,7 @@ static void row_polygon(const Row *row)
     const Level *covered = plane_row(row->tables->planes, row->y);
     int width = row->width;
 
-    for (int channel = 0; channel < stage_channels(row->stage); channel++) {
+    for (int channel = 0; channel < row->n_channels; channel++) {
         Level paint = (Level)row->stage->values[STAMP_COLOUR + channel];
         const Level *in = row->input[channel][0];
         Level *out = row->output[channel];
@@ -78,7 +84,7 @@ static void row_text(const Row *row)
     const int32_t *k = row->stage->values;
     int end = begin_stamp(row), scale = k[STAMP_SCALE];
 
-    for (int channel = 0; end > 0 && channel < stage_channels(row->stage); channel++) {
+    for (int channel = 0; end > 0 && channel < row->n_channels; channel++) {
         const uint8_t *dot = plane_row(row->tables->planes, (row->y - k[STAMP_TOP]) / scale);
 
         for (int x = k[STAMP_LEFT]; x < end; x += scale, dot++)

@@ -8,7 +8,7 @@ PIXEL_FN void map_row(const Row *row, Level (*pixel)(Level, const int *))
     Values values = row_values(row);
     int width = row->width;
 
-    for (int channel = 0; channel < stage_channels(row->stage); channel++) {
+    for (int channel = 0; channel < row->n_channels; channel++) {
         const Level *in = row->input[channel][0];
         Level *out = row->output[channel];
 
@@ -23,7 +23,7 @@ PIXEL_FN void reduce_row(const Row *row, Level (*pixel)(Level, Level, Level, con
     Values values = row_values(row);
     int width = row->width;
 
-    for (ptrdiff_t channel = 0; channel < stage_channels(row->stage); channel++) {
+    for (ptrdiff_t channel = 0; channel < row->n_channels; channel++) {
         Level *out = row->output[channel];
 
         FOR_SAMPLES (x, width)
@@ -36,12 +36,20 @@ PIXEL_FN void pair_row(const Row *row, Level (*pixel)(Level, Level, int, const i
     Values values = row_values(row);
     int width = row->width;
 
-    for (int channel = 0; channel < stage_channels(row->stage); channel++) {
+    for (int channel = 0; channel < row->n_channels; channel++) {
         const Level *in = row->input[channel][0], *base = row->base[channel];
         Level *out = row->output[channel];
 
-        FOR_SAMPLES (x, width)
-            out[x] = pixel(in[x], base[x], channel, values.k);
+        /* Opaque paint is one level, which spares the loop its 16-bit products. */
+        if (pixel == pixel_paint && values.k[0] == 0) {
+            Level paint = pixel_paint(255, 0, channel, values.k);
+
+            FOR_SAMPLES (x, width)
+                out[x] = pixel_select(in[x], paint, base[x]);
+        } else {
+            FOR_SAMPLES (x, width)
+                out[x] = pixel(in[x], base[x], channel, values.k);
+        }
     }
 }
 

@@ -32,7 +32,7 @@ static void load_raw(const Row *row)
 {
     int width = row->width;
 
-    for (int channel = 0; channel < stage_channels(row->stage); channel++) {
+    for (int channel = 0; channel < row->n_channels; channel++) {
         const Sum *samples = unpack_samples(row, channel);
         Level *out = row->output[channel];
 
@@ -47,7 +47,7 @@ static void row_develop(const Row *row)
     Values values = row_values(row);
     int width = row->width;
 
-    for (int c = 0; c < stage_channels(row->stage); c++) {
+    for (int c = 0; c < row->n_channels; c++) {
         const Level *even = plane_row(row->tables->planes, raw_channel(format, c, 0, row->y));
         const Level *odd = plane_row(row->tables->planes, raw_channel(format, c, 1, row->y));
         Sum *samples = unpack_samples(row, c);

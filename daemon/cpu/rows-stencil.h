@@ -2,48 +2,44 @@
  * into its margins, and then goes along it. Part of rows.c. */
 #pragma once
 
-#include "cpu/loop.h"
+#include "cpu/avx2-stencil.h"
 
 typedef void ChannelLoop(const Row *row, const Level *const *in, Level *out);
 
 PIXEL_FN void each_channel(const Row *row, ChannelLoop *loop)
 {
-    for (int channel = 0; channel < stage_channels(row->stage); channel++)
+    for (int channel = 0; channel < row->n_channels; channel++)
         loop(row, row->input[channel], row->output[channel]);
-}
-
-PIXEL_FN void replicate_sums(Sum *sums, int width, int reach)
-{
-    for (int i = 1; i <= reach; i++) {
-        sums[-i] = sums[0];
-        sums[width - 1 + i] = sums[width - 1];
-    }
 }
 
 static void binomial3(const Row *row, const Level *const *in, Level *out)
 {
     const Level *a = in[0], *b = in[1], *c = in[2];
     Sum *s = row->scratch[0];
-    int width = row->width;
+    ptrdiff_t width = row->width, step = row->step;
 
     FOR_SAMPLES (x, width)
         s[x] = pixel_binomial3(a[x], b[x], c[x]);
-    replicate_sums(s, width, 1);
+    replicate_sums(row, s, 1);
     FOR_SAMPLES (x, width)
-        out[x] = pixel_binomial3_rounded(s[x - 1], s[x], s[x + 1]);
+        out[x] = pixel_binomial3_rounded(s[x - step], s[x], s[x + step]);
 }
 
 static void binomial5(const Row *row, const Level *const *in, Level *out)
 {
     const Level *a = in[0], *b = in[1], *c = in[2], *d = in[3], *e = in[4];
     Sum *s = row->scratch[0];
-    int width = row->width;
+    ptrdiff_t width = row->width, step = row->step;
+
+    if (AVX2(binomial5(row, in, out)))
+        return;
 
     FOR_SAMPLES (x, width)
         s[x] = pixel_binomial5(a[x], b[x], c[x], d[x], e[x]);
-    replicate_sums(s, width, 2);
+    replicate_sums(row, s, 2);
     FOR_SAMPLES (x, width)
-        out[x] = pixel_binomial5_rounded(s[x - 2], s[x - 1], s[x], s[x + 1], s[x + 2]);
+        out[x] = pixel_binomial5_rounded(s[x - 2 * step], s[x - step], s[x], s[x + step],
+                                         s[x + 2 * step]);
 }
 
 static void row_binomial(const Row *row)
@@ -54,7 +50,8 @@ static void row_binomial(const Row *row)
 /* Samples that a convolution sums at a time: few enough to stay in the first-level cache. */
 #define CONVOLVE_RUN 512
 
-static void convolve_along(const Sum *sums, const Stage *stage, Level *out, int count)
+static void convolve_along(const Sum *sums, const Stage *stage, ptrdiff_t step, Level *out,
+                           int count)
 {
     Sum high[CONVOLVE_RUN], low[CONVOLVE_RUN];
     Sum centre = (Sum)stage->values[0];
@@ -67,8 +64,8 @@ static void convolve_along(const Sum *sums, const Stage *stage, Level *out, int 
         Sum tap = (Sum)stage->values[i];
 
         FOR_SAMPLES (x, count) {
-            high[x] += ((sums[x - i] >> 8) + (sums[x + i] >> 8)) * tap;
-            low[x] += ((sums[x - i] & 255) + (sums[x + i] & 255)) * tap;
+            high[x] += ((sums[x - i * step] >> 8) + (sums[x + i * step] >> 8)) * tap;
+            low[x] += ((sums[x - i * step] & 255) + (sums[x + i * step] & 255)) * tap;
         }
     }
     FOR_SAMPLES (x, count)
@@ -91,10 +88,10 @@ static void convolve(const Row *row, const Level *const *in, Level *out)
         FOR_SAMPLES (x, width)
             sums[x] += (above[x] + below[x]) * tap;
     }
-    replicate_sums(sums, width, radius);
+    replicate_sums(row, sums, radius);
 
     for (int x = 0; x < width; x += CONVOLVE_RUN)
-        convolve_along(sums + x, row->stage, out + x, MIN(CONVOLVE_RUN, width - x));
+        convolve_along(sums + x, row->stage, row->step, out + x, MIN(CONVOLVE_RUN, width - x));
 }
 
 static void row_convolve(const Row *row)
@@ -116,76 +113,101 @@ static void add_rows(const Sum *const *rows, int n_rows, Sum *to, int count)
     }
 }
 
-static void box_down(const Level *const *in, int size, Sum *sums, int width)
+/* `kept` has the sums of all the rows but the last, and is left so for the next square down. */
+static void box_down(const Row *row, const Level *const *in, Sum *kept, Sum *sums)
 {
-    const Level *first = in[0];
-    Level is_odd = size % 2 ? 255 : 0;
+    int width = row->width, size = row->stage->size;
+    const Level *first = in[0], *last = in[size - 1];
 
-    FOR_SAMPLES (x, width)
-        sums[x] = first[x] & is_odd;
-    for (int i = size % 2; i < size; i += 2) {
-        const Level *a = in[i], *b = in[i + 1];
+    if (row->y == row->first_y) {
+        memset(kept, 0, (size_t)width * sizeof(Sum));
+        for (int i = 0; i < size - 1; i++) {
+            const Level *levels = in[i];
 
-        FOR_SAMPLES (x, width)
-            sums[x] += a[x] + b[x];
+            FOR_SAMPLES (x, width)
+                kept[x] += levels[x];
+        }
+    }
+    FOR_SAMPLES (x, width) {
+        Sum sum = kept[x] + last[x];
+
+        sums[x] = sum;
+        kept[x] = sum - first[x];
     }
 }
 
 /* Sums `count` neighbours from each column on. A single one is left where it is. */
-static const Sum *box_along(const Sum *sums, int count, Sum *to, int width)
+static const Sum *box_along(const Sum *sums, int count, ptrdiff_t step, Sum *to, int width)
 {
     const Sum *shifted[BOX_GROUP];
 
     for (int i = 0; i < count; i++)
-        shifted[i] = sums + i;
+        shifted[i] = sums + i * step;
     if (count == 0)
         memset(to, 0, (size_t)width * sizeof(Sum));
     add_rows(shifted, count, to, width);
     return count == 1 ? sums : to;
 }
 
-static void box(const Row *row, const Level *const *in, Level *out)
+/* Up to this size, a whole box sums in 16 bits. */
+#define MAX_SMALL_BOX 16
+
+static void small_box_means(const Row *row, const Sum *sums, Level *out)
 {
-    int width = row->width, size = row->stage->size, grouped = size / BOX_GROUP * BOX_GROUP;
-    Values values = row_values(row);
-    Sum *sums = row->scratch[0];
+    int width = row->width, step = row->step, size = row->stage->size;
+    int n_triples = size / 3, n_singles = size % 3;
+    Sum area = (Sum)(size * size), reciprocal = (Sum)(65536 / area);
+    const Sum *triples = box_along(sums, 3, step, row->scratch[1], width + (size - 3) * step);
+    const Sum *terms[MAX_SMALL_BOX], *totals = size == 3 ? triples : row->scratch[2];
 
-    box_down(in, size, sums, width);
-    replicate_sums(sums, width, size / 2);
-    sums -= size / 2;
+    for (int i = 0; i < n_triples; i++)
+        terms[i] = triples + 3 * i * step;
+    for (int i = 0; i < n_singles; i++)
+        terms[n_triples + i] = sums + (3 * n_triples + i) * step;
+    add_rows(terms, n_triples + n_singles, row->scratch[2], width);
 
-    const Sum *rest = box_along(sums + grouped, size - grouped, row->scratch[1], width);
-    if (grouped == 0) {
-        FOR_SAMPLES (x, width)
-            out[x] = (Level)box_mean(rest[x], values.k);
-        return;
+    /* As box_mean(). The reciprocal is rounded down, so the first quotient may be 1 short. */
+    FOR_SAMPLES (x, width) {
+        Sum total = totals[x] + area / 2, mean = (Sum)((uint32_t)total * reciprocal >> 16);
+
+        out[x] = (Level)(mean + ((Sum)(total - mean * area) >= area));
     }
+}
 
-    const Sum *groups = box_along(sums, BOX_GROUP, row->scratch[2], width + grouped - BOX_GROUP);
-    Sum second = grouped > BOX_GROUP ? UINT16_MAX : 0,
-        third = grouped > 2 * BOX_GROUP ? UINT16_MAX : 0;
+static void large_box_means(const Row *row, const Sum *sums, Level *out)
+{
+    int width = row->width, step = row->step, size = row->stage->size;
+    int grouped = size / BOX_GROUP * BOX_GROUP;
+    const Sum *rest =
+        box_along(sums + grouped * step, size - grouped, step, row->scratch[1], width);
+    const Sum *first =
+        box_along(sums, BOX_GROUP, step, row->scratch[2], width + (grouped - BOX_GROUP) * step);
+    const Sum *second = first + BOX_GROUP * step, *third = second + BOX_GROUP * step;
+    Sum has_third = grouped > 2 * BOX_GROUP ? UINT16_MAX : 0;
+    Values values = row_values(row);
+
     FOR_SAMPLES (x, width)
-        out[x] = (Level)box_mean(rest[x] + groups[x] + (groups[x + BOX_GROUP] & second) +
-                                     (groups[x + 2L * BOX_GROUP] & third),
-                                 values.k);
+        out[x] = (Level)box_mean(rest[x] + first[x] + second[x] + (third[x] & has_third), values.k);
 }
 
 static void row_box(const Row *row)
 {
-    each_channel(row, box);
-}
+    int size = row->stage->size;
+    Sum *sums = row->scratch[0];
 
-static void replicate_levels(Level *levels, int width)
-{
-    memset(levels - ROW_MARGIN, levels[0], ROW_MARGIN);
-    memset(levels + width, levels[width - 1], ROW_MARGIN);
+    for (int channel = 0; channel < row->n_channels; channel++) {
+        box_down(row, row->input[channel], (Sum *)row->kept + channel * row->width, sums);
+        replicate_sums(row, sums, size / 2);
+        (size <= MAX_SMALL_BOX ? small_box_means : large_box_means)(
+            row, sums - size / 2 * row->step, row->output[channel]);
+    }
 }
 
 static void median3(const Row *row, const Level *const *in, Level *out)
 {
     const Level *a = in[0], *b = in[1], *c = in[2];
     Level *p = row->scratch[0], *q = row->scratch[1], *r = row->scratch[2];
-    int width = row->width;
+    ptrdiff_t width = row->width, step = row->step;
 
     FOR_SAMPLES (x, width) {
         Level v[3] = {a[x], b[x], c[x]};
@@ -194,9 +216,9 @@ static void median3(const Row *row, const Level *const *in, Level *out)
         p[x] = v[0], q[x] = v[1], r[x] = v[2];
     }
     for (int i = 0; i < 3; i++)
-        replicate_levels(row->scratch[i], width);
+        replicate_levels(row, row->scratch[i], 1);
 
-#define AROUND(rank) (rank)[x - 1], (rank)[x], (rank)[x + 1]
+#define AROUND(rank) (rank)[x - step], (rank)[x], (rank)[x + step]
     FOR_SAMPLES (x, width)
         out[x] = pixel_median3((Level[]){AROUND(p), AROUND(q), AROUND(r)});
 #undef AROUND
@@ -207,7 +229,7 @@ static void median5(const Row *row, const Level *const *in, Level *out)
     const Level *a = in[0], *b = in[1], *c = in[2], *d = in[3], *e = in[4];
     Level *p = row->scratch[0], *q = row->scratch[1], *r = row->scratch[2], *s = row->scratch[3],
           *t = row->scratch[4];
-    int width = row->width;
+    ptrdiff_t width = row->width, step = row->step;
 
     FOR_SAMPLES (x, width) {
         Level v[5] = {a[x], b[x], c[x], d[x], e[x]};
@@ -216,9 +238,10 @@ static void median5(const Row *row, const Level *const *in, Level *out)
         p[x] = v[0], q[x] = v[1], r[x] = v[2], s[x] = v[3], t[x] = v[4];
     }
     for (int i = 0; i < 5; i++)
-        replicate_levels(row->scratch[i], width);
+        replicate_levels(row, row->scratch[i], 2);
 
-#define AROUND(rank) (rank)[x - 2], (rank)[x - 1], (rank)[x], (rank)[x + 1], (rank)[x + 2]
+#define AROUND(rank)                                                                               \
+    (rank)[x - 2 * step], (rank)[x - step], (rank)[x], (rank)[x + step], (rank)[x + 2 * step]
     FOR_SAMPLES (x, width)
         out[x] = pixel_median5((Level[]){AROUND(p), AROUND(q), AROUND(r), AROUND(s), AROUND(t)});
 #undef AROUND
@@ -245,8 +268,9 @@ static void row_sobel(const Row *row)
     int last = row->width - 1;
 
     out[0] = sobel_at(a, b, c, 0, 0, MIN(1, last));
-    FOR_SAMPLES (x, last - 1)
-        out[x + 1] = sobel_at(a, b, c, x, x + 1, x + 2);
+    if (!AVX2(sobel(a, b, c, out, last - 1)))
+        FOR_SAMPLES (x, last - 1)
+            out[x + 1] = sobel_at(a, b, c, x, x + 1, x + 2);
     out[last] = sobel_at(a, b, c, MAX(last - 1, 0), last, last);
 }
 
@@ -270,10 +294,10 @@ PIXEL_FN void morphology(const Row *row, const Level *const *in, Level *out, Pic
     Level *column = row->scratch[0];
 
     pick_among(in, size, column, width, pick);
-    replicate_levels(column, width);
+    replicate_levels(row, column, before);
 
     for (int i = 0; i < size; i++)
-        shifted[i] = column + i - before;
+        shifted[i] = column + (i - before) * row->step;
     pick_among(shifted, size, out, width, pick);
 }
 

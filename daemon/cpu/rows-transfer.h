@@ -3,16 +3,10 @@
 #pragma once
 
 #include "compiler/weights.h"
+#include "cpu/avx2-transfer.h"
 #include "cpu/rows-raw.h"
 
 #define CACHE_LINE ((ptrdiff_t)64)
-
-/* The processor's own prefetching stops at the end of each page, which is about a row. A loop that
- * asks for the next row of its buffer, a line at a time, lets memory work while it computes. */
-PIXEL_FN void prefetch(const Level *line)
-{
-    __builtin_prefetch(line, 0, 2);
-}
 
 PIXEL_FN const Level *next_row(const Row *row)
 {
@@ -33,12 +27,6 @@ static void zip(const Level *first, const Level *second, Level *zipped, int coun
         zipped[2 * x] = first[x];
         zipped[2 * x + 1] = second[x];
     }
-}
-
-/* Whether V comes first where it lies beside U. */
-static bool has_v_first(const PixelFormat *format)
-{
-    return format->components[2].offset < format->components[1].offset;
 }
 
 /* `to` may be `from`. */
@@ -116,23 +104,23 @@ static void unpack_bgr(const Row *row, const Level *packed, Level *const *channe
     for (int channel = 0; channel < 3; channel++)
         out[components[channel].offset] = channels[channel];
 
-    if (components[0].step == 3)
-        unpack_bytes(packed, 3, out, row->width);
-    else
+    if (components[0].step == 4)
         unpack_bytes(packed, 4, out, row->width);
+    else if (!AVX2(unpack3(packed, out, row->width)))
+        unpack_bytes(packed, 3, out, row->width);
 }
 
-/* A format with a plane for each channel is read where it lies, and never comes here. */
+/* A format that has the layout of the pass's rows is read where it lies, and never comes here. */
 static void row_load(const Row *row)
 {
     const PixelFormat *format = row->image->spec.format;
 
     if (format_is_raw(format))
         load_raw(row);
-    else if (format->model == MODEL_YUV)
-        decode_yuv(row);
-    else
+    else if (format->model != MODEL_YUV)
         unpack_bgr(row, component_row(row->image, 0, row->y), row->output);
+    else if (!AVX2(decode_packed_yuv(row)))
+        decode_yuv(row);
 }
 
 static void row_load_luma(const Row *row)
@@ -179,7 +167,7 @@ PIXEL_FN void encode_luma(const Row *row, const int *k, Level *luma)
     const Level *b = row->input[0][0], *g = row->input[1][0], *r = row->input[2][0];
     int width = row->width;
 
-    if (stage_channels(row->stage) == 1) {
+    if (row->n_channels == 1) {
         FOR_SAMPLES (x, width)
             luma[x] = pixel_yuv(0, g[x], g[x], g[x], k);
         return;
@@ -207,7 +195,7 @@ PIXEL_FN void encode_colour(const Row *row, int other, const int *k, Pair *chrom
 
 PIXEL_FN void encode_chroma(const Row *row, const int *k, Level *chroma)
 {
-    if (stage_channels(row->stage) == 1)
+    if (row->n_channels == 1)
         memset(chroma, 128, (size_t)row->width);
     else if (row->image->spec.format->chroma_shift)
         encode_colour(row, 1, k, (Pair *)chroma);
@@ -309,7 +297,8 @@ static void store_packed_bgr(const Row *row)
         in[components[channel].offset] = row->input[channel][0];
 
     if (components[0].step == 3) {
-        pack_bytes(in, 3, packed, row->width);
+        if (!AVX2(pack3(in, packed, row->width)))
+            pack_bytes(in, 3, packed, row->width);
         return;
     }
     memset(row->scratch[0], 255, (size_t)row->width);
@@ -321,7 +310,7 @@ static void row_store(const Row *row)
     const PixelFormat *format = row->image->spec.format;
     Values values = row_values(row);
 
-    if (format_is_planar(format))
+    if (format_is_planar(format) || row->step > 1)
         for (int channel = 0; channel < format->n_planes; channel++)
             memcpy(component_row(row->image, channel, row->y), row->input[channel][0],
                    (size_t)row->width);
@@ -333,8 +322,8 @@ static void row_store(const Row *row)
         store_unweighed(row);
     else if (row->stage->n_values)
         store_yuv(row, values.k);
-    else if (format->n_planes == 1 && stage_channels(row->stage) == 1)
+    else if (format->n_planes == 1 && row->n_channels == 1)
         store_grey_packed(row);
-    else
+    else if (!AVX2(encode_packed_yuv(row)))
         store_yuv(row, NULL);
 }

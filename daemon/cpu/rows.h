@@ -1,5 +1,7 @@
 /* The loops that make one row of one stage. They are plain C, shaped for the vectoriser, and are
- * compiled once for each instruction set. Between stages a row has one array for each channel. */
+ * compiled once for each instruction set. Between stages a row has one array for each channel, or
+ * in an interleaved pass (cpu/sweep.h) one array of packed pixels, which counts as a single
+ * channel. */
 #pragma once
 
 #include "compiler/primitive.h"
@@ -7,13 +9,8 @@
 
 #define N_SCRATCH_ROWS 5
 
+/* A turn makes this many rows of each channel at a time. */
 #define TILE_ROWS 32
-
-/* The rows top..end-1 of a turn, which it has made ahead: TILE_ROWS for each channel. */
-typedef struct Tile {
-    uint8_t *data;
-    int top, end;
-} Tile;
 
 /* An odd number of cache lines, so that the rows do not evict one another. */
 static inline size_t tile_pitch(int width)
@@ -23,22 +20,27 @@ static inline size_t tile_pitch(int width)
 
 typedef struct Row {
     const Stage *stage;
-    int width, height, y;
+    int width, height, y; /* `width` is the samples in one array */
+    int n_channels;       /* the arrays of the result, or of what is stored */
+    int step;             /* from a sample to that of the next pixel: 3 if interleaved, or else 1 */
+    const PixelFormat *format; /* of the arrays, if interleaved */
     /* By channel. `input` holds the rows of a stencil from top to bottom, the row and the one
      * above it for a store, and otherwise the one row. */
     const uint8_t *input[3][MAX_STENCIL_SIZE];
-    const uint8_t *base[3];
-    uint8_t *output[3];
+    uint8_t *base[3], *output[3];
     const Image *image;  /* the stage's buffer */
     const Image *tables; /* the first of the stage's */
     bool owned;          /* the row is this strip's own, and not one that it repeats */
-    /* Each takes a row of 16-bit samples, with ROW_MARGIN of them to spare at both ends, and 32
-     * bits for each byte in a row of a buffer that is sampled. */
+    /* Each takes a row of 16-bit samples, with ROW_MARGIN of them to spare at both ends, and with a
+     * sampler 32 bits for each byte in a row of its buffer or its result. */
     void *scratch[N_SCRATCH_ROWS];
-    Tile *tile; /* is empty at the start of a strip */
+    /* What a turn or a box keeps from one row to the next. It is undefined at `first_y`, the first
+     * row that the stage makes for this strip. */
+    void *kept;
+    int first_y;
 } Row;
 
-#define ROW_MARGIN 32
+#define ROW_MARGIN 64
 
 typedef void RowKernel(const Row *row);
 

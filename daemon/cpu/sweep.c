@@ -1,5 +1,45 @@
 #include "cpu/sweep.h"
 
+/* The primitives whose row loops heed Row.step, or need not. */
+static bool can_interleave(const Stage *stage)
+{
+    static const bool interleaves[N_PRIMITIVES] = {
+        [PRIMITIVE_LOAD] = true,     [PRIMITIVE_STORE] = true,    [PRIMITIVE_LOOKUP] = true,
+        [PRIMITIVE_BINOMIAL] = true, [PRIMITIVE_CONVOLVE] = true, [PRIMITIVE_BOX] = true,
+        [PRIMITIVE_MEDIAN] = true,   [PRIMITIVE_ERODE] = true,    [PRIMITIVE_DILATE] = true,
+        [PRIMITIVE_SHIFT] = true,    [PRIMITIVE_RESIZE] = true,   [PRIMITIVE_REMAP] = true,
+    };
+
+    return stage->kind == PICTURE_COLOUR &&
+           (interleaves[stage->primitive] || stage_shape(stage) == SHAPE_MAP ||
+            (stage_shape(stage) == SHAPE_PAIR && stage->primitive != PRIMITIVE_PAINT));
+}
+
+static bool is_interleaved(const Plan *plan, const Pass *pass)
+{
+    const PixelFormat *format = plan->buffers[pass->stages[0].buffer].format;
+
+    for (const Stage *stage = pass->stages; stage < pass->stages + pass->n_stages; stage++)
+        if (!can_interleave(stage) ||
+            (stage_has_buffer(stage) && plan->buffers[stage->buffer].format != format))
+            return false;
+    return format == &format_bgr3 || format == &format_rgb3;
+}
+
+static int count_channels(const Sweep *sweep, const Stage *stage)
+{
+    return sweep->step > 1 ? 1 : stage_channels(stage);
+}
+
+static size_t kept_size(const Sweep *sweep, const Stage *stage)
+{
+    if (stage->primitive == PRIMITIVE_TURN)
+        return tile_pitch(sweep->width) * TILE_ROWS * count_channels(sweep, stage);
+    if (stage->primitive == PRIMITIVE_BOX)
+        return sweep->row_size * sizeof(uint16_t) * count_channels(sweep, stage);
+    return 0;
+}
+
 static size_t scratch_size(const Sweep *sweep, const Plan *plan)
 {
     const Pass *pass = sweep->pass;
@@ -9,7 +49,8 @@ static size_t scratch_size(const Sweep *sweep, const Plan *plan)
         const ImageSpec *spec = &plan->buffers[stage->buffer];
 
         if (stage_shape(stage) == SHAPE_SAMPLE)
-            size = MAX(size, format_row_bytes(spec->format, 0, spec->width) * sizeof(uint32_t));
+            size = MAX(size, MAX(format_row_bytes(spec->format, 0, spec->width), sweep->row_size) *
+                                 sizeof(uint32_t));
     }
     return ROUND_UP(size + 2 * sizeof(uint16_t) * ROW_MARGIN, WORKSPACE_ALIGNMENT);
 }
@@ -30,14 +71,15 @@ static void note_use(Sweep *sweep, int stage, int user)
     tape->below = MAX(tape->below, sweep->tapes[user].below + stage_after(reader));
 }
 
-/* Lets the rows of a planar buffer serve as a stage's results, which saves copying them. */
+/* Lets the rows of a buffer serve as a stage's results, which saves copying them. */
 static void alias_buffer(Sweep *sweep, const Plan *plan, int index)
 {
     const Stage *stage = &sweep->pass->stages[index];
     const PixelFormat *format = plan->buffers[stage->buffer].format;
     bool is_load = stage_shape(stage) == SHAPE_LOAD;
 
-    if ((!is_load && stage->primitive != PRIMITIVE_STORE) || !format_is_planar(format))
+    if ((!is_load && stage->primitive != PRIMITIVE_STORE) ||
+        (!format_is_planar(format) && sweep->step == 1))
         return;
 
     /* Rows beyond the strip belong to another thread. */
@@ -59,13 +101,15 @@ void sweep_init(Sweep *sweep, const Plan *plan, int pass, RowKernel *const *kern
 {
     const Stage *stages = plan->passes[pass].stages;
     int n_stages = plan->passes[pass].n_stages;
+    int step = is_interleaved(plan, &plan->passes[pass]) ? 3 : 1;
 
     *sweep = (Sweep){
         .pass = &plan->passes[pass],
         .kernels = kernels,
-        .width = plan->passes[pass].width,
+        .width = plan->passes[pass].width * step,
         .height = plan->passes[pass].height,
-        .row_size = ROUND_UP((size_t)plan->passes[pass].width, WORKSPACE_ALIGNMENT),
+        .step = step,
+        .row_size = ROUND_UP((size_t)plan->passes[pass].width * step, WORKSPACE_ALIGNMENT),
     };
 
     for (int i = n_stages - 1; i >= 0; i--) {
@@ -85,14 +129,10 @@ void sweep_init(Sweep *sweep, const Plan *plan, int pass, RowKernel *const *kern
         Tape *tape = &sweep->tapes[i];
 
         tape->offset = sweep->workspace_size;
-        sweep->workspace_size += sweep->row_size * tape->depth * stage_channels(&stages[i]);
+        tape->kept_offset =
+            tape->offset + sweep->row_size * tape->depth * count_channels(sweep, &stages[i]);
+        sweep->workspace_size = tape->kept_offset + kept_size(sweep, &stages[i]);
     }
-
-    sweep->tile_offset = sweep->workspace_size;
-    for (int i = 0; i < n_stages; i++)
-        if (stages[i].primitive == PRIMITIVE_TURN)
-            sweep->workspace_size +=
-                tile_pitch(sweep->width) * TILE_ROWS * stage_channels(&stages[i]);
 }
 
 typedef struct Strip {
@@ -103,50 +143,55 @@ typedef struct Strip {
 } Strip;
 
 /* Rows outside the picture are those at its edge, and grey stands in for every channel. */
-static uint8_t *result_row(const Strip *strip, int stage, int channel, int y)
+static inline void find_result(const Strip *strip, int stage, int y, uint8_t *ret[static 3])
 {
     const Sweep *sweep = strip->sweep;
     const Tape *tape = &sweep->tapes[stage];
+    bool has_three = count_channels(sweep, &sweep->pass->stages[stage]) == 3;
 
     y = CLAMP(y, 0, sweep->height - 1);
-    if (stage_channels(&sweep->pass->stages[stage]) == 1)
-        channel = 0;
+    if (tape->buffer != NO_BUFFER && image_exists(&strip->buffers[tape->buffer])) {
+        for (int channel = 0; channel < 3; channel++)
+            ret[channel] =
+                plane_row(&strip->buffers[tape->buffer].planes[has_three ? channel : 0], y);
+        return;
+    }
 
-    if (tape->buffer != NO_BUFFER && image_exists(&strip->buffers[tape->buffer]))
-        return plane_row(&strip->buffers[tape->buffer].planes[channel], y);
-    return strip->workspace + tape->offset +
-           sweep->row_size * (size_t)(channel * tape->depth + y % tape->depth);
+    uint8_t *first = strip->workspace + tape->offset + sweep->row_size * (size_t)(y % tape->depth);
+    for (int channel = 0; channel < 3; channel++)
+        ret[channel] = first + (has_three ? sweep->row_size * tape->depth * channel : 0);
 }
 
-static void connect_channel(const Strip *strip, int index, int channel, Row *row)
+static void connect_input(const Strip *strip, int index, int y, Row *row)
 {
-    const Stage *stage = row->stage;
+    uint8_t *channels[3];
 
-    if (stage->input != NO_STAGE)
-        for (int i = 0; i < MAX(stage->size, 1); i++)
-            row->input[channel][i] =
-                result_row(strip, stage->input, channel, row->y - stage_before(stage) + i);
-    if (stage->base != NO_STAGE)
-        row->base[channel] = result_row(strip, stage->base, channel, row->y);
-
-    if (stage_shape(stage) == SHAPE_STORE)
-        row->input[channel][1] = result_row(strip, stage->input, channel, row->y - 1);
-    else
-        row->output[channel] = result_row(strip, index, channel, row->y);
+    find_result(strip, row->stage->input, y, channels);
+    for (int channel = 0; channel < 3; channel++)
+        row->input[channel][index] = channels[channel];
 }
 
-static void run_stage(const Strip *strip, int index, int y, Row *row)
+static void run_stage(const Strip *strip, int index, Row *row)
 {
     const Stage *stage = &strip->sweep->pass->stages[index];
-    int n_channels = stage_shape(stage) == SHAPE_STENCIL ? stage_channels(stage) : 3;
+    int y = row->y;
 
     row->stage = stage;
-    row->y = y;
+    row->n_channels = count_channels(strip->sweep, stage);
     row->owned = y >= strip->begin && y < strip->end;
     row->image = &strip->buffers[stage->buffer];
     row->tables = &strip->buffers[stage->table];
-    for (int channel = 0; channel < n_channels; channel++)
-        connect_channel(strip, index, channel, row);
+    row->kept = strip->workspace + strip->sweep->tapes[index].kept_offset;
+
+    for (int i = 0; stage->input != NO_STAGE && i < MAX(stage->size, 1); i++)
+        connect_input(strip, i, y - stage_before(stage) + i, row);
+    if (stage->base != NO_STAGE)
+        find_result(strip, stage->base, y, row->base);
+    if (stage_shape(stage) == SHAPE_STORE)
+        connect_input(strip, 1, y - 1, row);
+    else
+        find_result(strip, index, y, row->output);
+
     strip->sweep->kernels[stage->primitive](row);
 }
 
@@ -172,8 +217,10 @@ void sweep_run(const Sweep *sweep, const Image *buffers, int begin, int end, uin
 {
     const Pass *pass = sweep->pass;
     Strip strip = {sweep, buffers, workspace, begin, end};
-    Tile tile = {.data = workspace + sweep->tile_offset};
-    Row row = {.width = sweep->width, .height = sweep->height, .tile = &tile};
+    Row row = {.width = sweep->width,
+               .height = sweep->height,
+               .step = sweep->step,
+               .format = buffers[pass->stages[0].buffer].spec.format};
     bool busy[MAX_PASS_STAGES] = {false};
 
     find_busy(sweep, buffers, busy);
@@ -183,10 +230,10 @@ void sweep_run(const Sweep *sweep, const Image *buffers, int begin, int end, uin
     for (int lead = begin - pass->above; lead < end + pass->lag; lead++)
         for (int i = 0; i < pass->n_stages; i++) {
             const Tape *tape = &sweep->tapes[i];
-            int y = lead - pass->stages[i].lag;
 
-            if (busy[i] && y >= MAX(begin - tape->above, 0) &&
-                y < MIN(end + tape->below, sweep->height))
-                run_stage(&strip, i, y, &row);
+            row.y = lead - pass->stages[i].lag;
+            row.first_y = MAX(begin - tape->above, 0);
+            if (busy[i] && row.y >= row.first_y && row.y < MIN(end + tape->below, sweep->height))
+                run_stage(&strip, i, &row);
         }
 }

@@ -1,5 +1,8 @@
 /* Runs a pass over a strip of rows. All stages advance together, a row at a time, and each keeps
- * only the rows that later ones still need, so the pictures between them stay in the cache. */
+ * only the rows that later ones still need, so the pictures between them stay in the cache.
+ *
+ * A pass from BGR3 to BGR3, or from RGB3 to RGB3, whose stages treat the channels alike is
+ * interleaved: its rows stay packed, so it neither splits nor joins channels. */
 #pragma once
 
 #include "compiler/plan.h"
@@ -7,12 +10,13 @@
 
 /* Where the results of one stage are kept. */
 typedef struct Tape {
-    int buffer;       /* a planar buffer that, where it exists, replaces the ring; or NO_BUFFER */
-    int depth;        /* rows in the ring */
-    size_t offset;    /* of the ring in the workspace */
-    int above, below; /* rows beyond a strip that later stages read */
-    bool idle;        /* a load or store with nothing to move, since the rows lie in its buffer */
-    bool remembers;   /* it keeps something for the next frame, so it runs even when not wanted */
+    int buffer;         /* a buffer that, where it exists, replaces the ring; or NO_BUFFER */
+    int depth;          /* rows in the ring */
+    size_t offset;      /* of the ring in the workspace */
+    size_t kept_offset; /* of Row.kept */
+    int above, below;   /* rows beyond a strip that later stages read */
+    bool idle;          /* a load or store with nothing to move, since the rows lie in its buffer */
+    bool remembers;     /* it keeps something for the next frame, so it runs even when not wanted */
 } Tape;
 
 #define NO_BUFFER (-1)
@@ -20,8 +24,8 @@ typedef struct Tape {
 typedef struct Sweep {
     const Pass *pass;
     RowKernel *const *kernels;
-    int width, height;
-    size_t row_size, scratch_size, tile_offset, workspace_size;
+    int width, height, step; /* as in a Row */
+    size_t row_size, scratch_size, workspace_size;
     Tape tapes[MAX_PASS_STAGES];
 } Sweep;
 
