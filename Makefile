@@ -52,7 +52,7 @@ $(BUILD)/%.o: %.c $(BUILD)/settings
 	@$(COMPILE)
 
 # The row loops rely on the vectoriser, and x86 gets a second copy to choose at run time.
-$(addprefix $(BUILD)/daemon/cpu/,rows.o rows-avx2.o select.o): ALL_CFLAGS += -O3 -fno-trapping-math
+$(addprefix $(BUILD)/daemon/cpu/,rows.o rows-avx2.o select.o sweep.o): ALL_CFLAGS += -O3 -fno-trapping-math
 $(BUILD)/daemon/cpu/rows-avx2.o: daemon/cpu/rows.c $(BUILD)/settings
 	@mkdir -p $(@D)
 	@echo "CC $< (AVX2)"

@@ -2,7 +2,34 @@
  */
 #pragma once
 
-#include "cpu/loop.h"
+#include "cpu/avx2-hsv.h"
+
+static Level look_up_hsv(Hexagon colour, const HsvBounds *bounds, Level inverted)
+{
+    const unsigned short *angles = bounds->angles[colour.spread];
+    const unsigned char *spreads = bounds->spreads[colour.value];
+
+    return pixel_not(
+        ((sum_above(angles[0], colour.angle) | sum_above(colour.angle, angles[1])) ^ inverted) |
+        pixel_outside(colour.spread, spreads[0], spreads[1]));
+}
+
+static void row_hsv_range(const Row *row)
+{
+    const Level *b = row->input[0][0], *g = row->input[1][0], *r = row->input[2][0];
+    const HsvBounds *bounds = (const HsvBounds *)row->tables->planes[0].data;
+    Level *out = row->output[0];
+    HsvRange range = hsv_range(row->stage->values);
+    ptrdiff_t width = row->width;
+
+    if (!AVX2(estimate_hsv(row, range)))
+        FOR_SAMPLES (x, width)
+            out[x] = estimate_hsv(pixel_hexagon(b[x], g[x], r[x]), range);
+
+    for (Level *next = out; (next = memchr(next, UNDECIDED, (size_t)(out + width - next)));)
+        for (ptrdiff_t x = next - out; x < width && out[x] == UNDECIDED; x++)
+            out[x] = look_up_hsv(pixel_hexagon(b[x], g[x], r[x]), bounds, range.inverted);
+}
 
 /* Takes four samples as one word, since loads and stores are what a look-up waits for. */
 PIXEL_FN void look_up_four(const Level *in, Level *out, const Level *a, const Level *b,

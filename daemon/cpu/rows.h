@@ -27,7 +27,8 @@ typedef struct Row {
     /* By channel. `input` holds the rows of a stencil from top to bottom, the row and the one
      * above it for a store, and otherwise the one row. */
     const uint8_t *input[3][MAX_STENCIL_SIZE];
-    uint8_t *base[3], *output[3];
+    const uint8_t *base[3];
+    uint8_t *output[3];
     const Image *image;  /* the stage's buffer */
     const Image *tables; /* the first of the stage's */
     bool owned;          /* the row is this strip's own, and not one that it repeats */

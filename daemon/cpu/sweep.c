@@ -135,63 +135,87 @@ void sweep_init(Sweep *sweep, const Plan *plan, int pass, RowKernel *const *kern
     }
 }
 
+/* Where a stage's results lie in this strip. Grey stands in for every channel. */
+typedef struct Ring {
+    uint8_t *data[3];
+    size_t pitch[3];
+    uint32_t depth, reciprocal; /* 2^31 / depth, rounded up; 0 for a buffer, which never wraps */
+} Ring;
+
 typedef struct Strip {
     const Sweep *sweep;
     const Image *buffers;
     uint8_t *workspace;
     int begin, end;
+    Ring rings[MAX_PASS_STAGES];
 } Strip;
 
-/* Rows outside the picture are those at its edge, and grey stands in for every channel. */
-static inline void find_result(const Strip *strip, int stage, int y, uint8_t *ret[static 3])
+static Ring find_ring(const Strip *strip, int stage)
 {
     const Sweep *sweep = strip->sweep;
     const Tape *tape = &sweep->tapes[stage];
-    bool has_three = count_channels(sweep, &sweep->pass->stages[stage]) == 3;
+    bool in_buffer = tape->buffer != NO_BUFFER && image_exists(&strip->buffers[tape->buffer]);
+    Ring ring = {.depth = (uint32_t)tape->depth};
 
-    y = CLAMP(y, 0, sweep->height - 1);
-    if (tape->buffer != NO_BUFFER && image_exists(&strip->buffers[tape->buffer])) {
-        for (int channel = 0; channel < 3; channel++)
-            ret[channel] =
-                plane_row(&strip->buffers[tape->buffer].planes[has_three ? channel : 0], y);
-        return;
+    for (int i = 0; i < 3; i++) {
+        int channel = i % count_channels(sweep, &sweep->pass->stages[stage]);
+
+        if (in_buffer) {
+            ring.data[i] = strip->buffers[tape->buffer].planes[channel].data;
+            ring.pitch[i] = strip->buffers[tape->buffer].planes[channel].pitch;
+        } else {
+            ring.data[i] =
+                strip->workspace + tape->offset + sweep->row_size * tape->depth * channel;
+            ring.pitch[i] = sweep->row_size;
+        }
     }
-
-    uint8_t *first = strip->workspace + tape->offset + sweep->row_size * (size_t)(y % tape->depth);
-    for (int channel = 0; channel < 3; channel++)
-        ret[channel] = first + (has_three ? sweep->row_size * tape->depth * channel : 0);
+    if (!in_buffer && ring.depth > 0)
+        ring.reciprocal = DIV_ROUND_UP(UINT32_C(1) << 31, ring.depth);
+    return ring;
 }
 
-static void connect_input(const Strip *strip, int index, int y, Row *row)
+/* Rows outside the picture are those at its edge. This runs so often that a division would show. */
+static uint8_t *ring_row(const Ring *ring, int channel, int y, int height)
 {
-    uint8_t *channels[3];
+    uint64_t inside = (uint64_t)CLAMP(y, 0, height - 1);
 
-    find_result(strip, row->stage->input, y, channels);
-    for (int channel = 0; channel < 3; channel++)
-        row->input[channel][index] = channels[channel];
+    return ring->data[channel] +
+           ring->pitch[channel] * (inside - (inside * ring->reciprocal >> 31) * ring->depth);
+}
+
+static inline void connect_channels(const Strip *strip, int index, int n_channels, Row *row)
+{
+    const Stage *stage = row->stage;
+    int y = row->y, height = row->height, top = y - stage_before(stage), size = MAX(stage->size, 1);
+
+    for (int i = 0; stage->input != NO_STAGE && i < size; i++)
+        for (int c = 0; c < n_channels; c++)
+            row->input[c][i] = ring_row(&strip->rings[stage->input], c, top + i, height);
+    for (int c = 0; stage->base != NO_STAGE && c < n_channels; c++)
+        row->base[c] = ring_row(&strip->rings[stage->base], c, y, height);
+
+    if (stage_shape(stage) == SHAPE_STORE)
+        for (int c = 0; c < n_channels; c++)
+            row->input[c][1] = ring_row(&strip->rings[stage->input], c, y - 1, height);
+    else
+        for (int c = 0; c < n_channels; c++)
+            row->output[c] = ring_row(&strip->rings[index], c, y, height);
 }
 
 static void run_stage(const Strip *strip, int index, Row *row)
 {
     const Stage *stage = &strip->sweep->pass->stages[index];
-    int y = row->y;
 
     row->stage = stage;
     row->n_channels = count_channels(strip->sweep, stage);
-    row->owned = y >= strip->begin && y < strip->end;
+    row->owned = row->y >= strip->begin && row->y < strip->end;
     row->image = &strip->buffers[stage->buffer];
     row->tables = &strip->buffers[stage->table];
     row->kept = strip->workspace + strip->sweep->tapes[index].kept_offset;
-
-    for (int i = 0; stage->input != NO_STAGE && i < MAX(stage->size, 1); i++)
-        connect_input(strip, i, y - stage_before(stage) + i, row);
-    if (stage->base != NO_STAGE)
-        find_result(strip, stage->base, y, row->base);
-    if (stage_shape(stage) == SHAPE_STORE)
-        connect_input(strip, 1, y - 1, row);
+    if (stage_shape(stage) == SHAPE_STENCIL && row->n_channels == 1)
+        connect_channels(strip, index, 1, row);
     else
-        find_result(strip, index, y, row->output);
-
+        connect_channels(strip, index, 3, row);
     strip->sweep->kernels[stage->primitive](row);
 }
 
@@ -216,7 +240,8 @@ static void find_busy(const Sweep *sweep, const Image *buffers, bool busy[static
 void sweep_run(const Sweep *sweep, const Image *buffers, int begin, int end, uint8_t *workspace)
 {
     const Pass *pass = sweep->pass;
-    Strip strip = {sweep, buffers, workspace, begin, end};
+    Strip strip = {
+        .sweep = sweep, .buffers = buffers, .workspace = workspace, .begin = begin, .end = end};
     Row row = {.width = sweep->width,
                .height = sweep->height,
                .step = sweep->step,
@@ -224,6 +249,8 @@ void sweep_run(const Sweep *sweep, const Image *buffers, int begin, int end, uin
     bool busy[MAX_PASS_STAGES] = {false};
 
     find_busy(sweep, buffers, busy);
+    for (int i = 0; i < pass->n_stages; i++)
+        strip.rings[i] = find_ring(&strip, i);
     for (size_t i = 0; i < N_SCRATCH_ROWS; i++)
         row.scratch[i] = workspace + i * sweep->scratch_size + ROW_MARGIN * sizeof(uint16_t);
 
