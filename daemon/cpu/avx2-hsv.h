@@ -52,6 +52,7 @@ PIXEL_FN Verdicts compare_hues(Vector b, Vector g, Vector r, Vector value, Vecto
 {
     Vector is_red = _mm256_cmpeq_epi8(value, r), is_green = _mm256_cmpeq_epi8(value, g);
     Vector rising = _mm256_blendv_epi8(_mm256_blendv_epi8(r, b, is_green), g, is_red);
+    /* The channel that is neither that one nor the greatest. */
     Vector falling = rising ^ value ^ b ^ g ^ r;
     /* Counted from green, the hues of red and blue fit a signed byte. */
     Vector primary = _mm256_blendv_epi8(_mm256_andnot_si256(is_green, _mm256_set1_epi8(60)),

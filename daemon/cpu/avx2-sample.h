@@ -24,16 +24,21 @@ PIXEL_FN __m128i gather_pairs(const Level *const *corners, ptrdiff_t offset)
 #undef PAIR
 }
 
-PIXEL_FN void blend_grey(const Level *const *corners, ptrdiff_t pitch, Weights weights,
-                         Blend *blend, Level *out)
+/* `top` and `bottom` have a pair of bytes for each pixel. */
+PIXEL_FN void blend_pairs(__m128i top, __m128i bottom, Weights weights, Blend *blend, Level *out)
 {
-    __m128i top = gather_pairs(corners, 0), bottom = gather_pairs(corners, pitch);
     Vector levels = (Vector)blend(
         join_halves(_mm_unpacklo_epi8(top, bottom), _mm_unpackhi_epi8(top, bottom)), weights);
     __m128i words =
         _mm_packs_epi32(_mm256_castsi256_si128(levels), _mm256_extracti128_si256(levels, 1));
 
     _mm_storel_epi64((__m128i *)out, _mm_packus_epi16(words, words));
+}
+
+PIXEL_FN void blend_grey(const Level *const *corners, ptrdiff_t pitch, Weights weights,
+                         Blend *blend, Level *out)
+{
+    blend_pairs(gather_pairs(corners, 0), gather_pairs(corners, pitch), weights, blend, out);
 }
 
 /* Eight bytes of each row, where six are needed. The spare ones lie between the two rows' pixels,
@@ -91,11 +96,25 @@ PIXEL_FN Lanes resize_blend(Vector squares, Weights weights)
            (2 * RESIZE_BITS - FINE_BITS);
 }
 
+/* For a block whose source pixels are among the 16 from its first, so that a shuffle gathers them.
+ */
+PIXEL_FN void resize_near(const Level *in, ptrdiff_t pitch, const uint16_t *columns,
+                          Weights weights, Level *out)
+{
+    __m128i left = _mm_sub_epi16(load_half(columns), _mm_set1_epi16((int16_t)columns[0]));
+    __m128i pairs = _mm_add_epi16(left | _mm_slli_epi16(left, 8), _mm_set1_epi16(0x100));
+
+    blend_pairs(_mm_shuffle_epi8(load_half(in + columns[0]), pairs),
+                _mm_shuffle_epi8(load_half(in + columns[0] + pitch), pairs), weights, resize_blend,
+                out);
+}
+
 PIXEL_FN bool avx2_resize(const Row *row, const Plane *plane, int size, Level *out)
 {
     const uint16_t *columns = (const uint16_t *)plane_row(row->tables->planes, 0);
     const uint16_t *rows = (const uint16_t *)plane_row(row->tables->planes, 1) + row->y;
     ptrdiff_t width = row_pixels(row), run = row->stage->values[0], pitch = (ptrdiff_t)plane->pitch;
+    ptrdiff_t row_bytes = (ptrdiff_t)plane->row_bytes;
 
     if (size == 4 || row->stage->form[0] != 2 || row->stage->form[1] != 2 || width < BLEND_BLOCK)
         return false;
@@ -109,16 +128,21 @@ PIXEL_FN bool avx2_resize(const Row *row, const Plane *plane, int size, Level *o
     };
 
     FOR_BLOCKS (x, width, BLEND_BLOCK) {
-        __m128i left = _mm_loadu_si128((const __m128i *)(columns + run + x));
-        __m128i right = _mm_loadu_si128((const __m128i *)(columns + 2 * run + x));
+        __m128i left = load_half(columns + run + x), right = load_half(columns + 2 * run + x);
+        ptrdiff_t first = columns[x];
         const Level *corners[BLEND_BLOCK];
+
+        prefetch_at(in, size * first + 2 * pitch);
+        prefetch_at(in, size * first + 3 * pitch);
+        weights.across =
+            join_halves(_mm_unpacklo_epi16(left, right), _mm_unpackhi_epi16(left, right));
+        if (size == 1 && columns[x + BLEND_BLOCK - 1] + 1 < first + 16 && first + 16 <= row_bytes) {
+            resize_near(in, pitch, columns + x, weights, out + x);
+            continue;
+        }
 
         for (int i = 0; i < BLEND_BLOCK; i++)
             corners[i] = in + size * (ptrdiff_t)columns[x + i];
-        prefetch(corners[0] + 2 * pitch);
-        prefetch(corners[0] + 3 * pitch);
-        weights.across =
-            join_halves(_mm_unpacklo_epi16(left, right), _mm_unpackhi_epi16(left, right));
         (size == 1 ? blend_grey : blend_colour)(corners, pitch, weights, resize_blend,
                                                 out + size * x);
     }
@@ -161,8 +185,8 @@ PIXEL_FN bool avx2_remap(const Row *row, const Plane *plane, int size, Level *ou
 
         for (int i = 0; i < BLEND_BLOCK; i++)
             corners[i] = in + taps[x + i].y * pitch + size * (ptrdiff_t)taps[x + i].x;
-        prefetch_ahead((const Level *)(taps + x));
-        prefetch(corners[0] + 3 * pitch);
+        prefetch_at(taps + x, PREFETCH_DISTANCE);
+        prefetch_at(corners[0], 3 * pitch);
         (size == 1 ? blend_grey : blend_colour)(corners, pitch, tap_weights(taps + x),
                                                 remap_squares, out + size * x);
     }

@@ -32,6 +32,7 @@ static bool avx2_binomial5(const Row *row, const Level *const *in, Level *out)
     FOR_BLOCKS (x, width, VECTOR_BYTES) {
         Vector v[] = {load(a + x), load(b + x), load(c + x), load(d + x), load(e + x)};
 
+        prefetch_at(e + x, PREFETCH_DISTANCE);
         store_halves(s + x, s + x + 16, (Vector)binomial5_down(0, v[0], v[1], v[2], v[3], v[4]));
         store_halves(s + x + 8, s + x + 24,
                      (Vector)binomial5_down(1, v[0], v[1], v[2], v[3], v[4]));

@@ -34,8 +34,8 @@ static bool avx2_unpack3(const Level *packed, Level *const *out, int width)
         Vector a = load_halves(in, in + 48), b = load_halves(in + 16, in + 64),
                c = load_halves(in + 32, in + 80);
 
-        prefetch_ahead(in);
-        prefetch_ahead(in + 48);
+        prefetch_at(in, PREFETCH_DISTANCE);
+        prefetch_at(in, PREFETCH_DISTANCE + 48);
         store(first + x, _mm256_shuffle_epi8(merge_thirds(a, c, b), ORDER(PLACE_OF, 0)));
         store(second + x, _mm256_shuffle_epi8(merge_thirds(b, a, c), ORDER(PLACE_OF, 1)));
         store(third + x, _mm256_shuffle_epi8(merge_thirds(c, b, a), ORDER(PLACE_OF, 2)));
@@ -56,8 +56,8 @@ static bool avx2_pack3(const Level *const *in, Level *packed, int width)
         Vector b = _mm256_shuffle_epi8(load(second + x), ORDER(SAMPLE_AT, 1));
         Vector c = _mm256_shuffle_epi8(load(third + x), ORDER(SAMPLE_AT, 2));
 
-        prefetch_ahead(out);
-        prefetch_ahead(out + 48);
+        prefetch_at(out, PREFETCH_DISTANCE);
+        prefetch_at(out, PREFETCH_DISTANCE + 48);
         store_halves(out, out + 48, merge_thirds(a, b, c));
         store_halves(out + 16, out + 64, merge_thirds(b, c, a));
         store_halves(out + 32, out + 80, merge_thirds(c, a, b));
@@ -132,7 +132,7 @@ static bool avx2_decode_packed_yuv(const Row *row)
         Colours first = decode_pixels(load_halves(in, in + 32), at, values.k);
         Colours second = decode_pixels(load_halves(in + 16, in + 48), at, values.k);
 
-        prefetch_ahead(in);
+        prefetch_at(in, PREFETCH_DISTANCE);
         store(b + x, narrow(first.b, second.b));
         store(g + x, narrow(first.g, second.g));
         store(r + x, narrow(first.r, second.r));
@@ -183,7 +183,7 @@ static bool avx2_encode_packed_yuv(const Row *row)
         Vector first = luma_first ? luma : chroma, second = luma_first ? chroma : luma;
         Level *out = packed + 2 * x;
 
-        prefetch_ahead(out);
+        prefetch_at(out, PREFETCH_DISTANCE);
         store_halves(out, out + 32, zip_part(0, first, second));
         store_halves(out + 16, out + 48, zip_part(1, first, second));
     }

@@ -44,9 +44,14 @@ PIXEL_FN Vector join_halves(__m128i low, __m128i high)
     return _mm256_inserti128_si256(_mm256_castsi128_si256(low), high, 1);
 }
 
+PIXEL_FN __m128i load_half(const void *from)
+{
+    return _mm_loadu_si128(from);
+}
+
 PIXEL_FN Vector load_halves(const void *low, const void *high)
 {
-    return join_halves(_mm_loadu_si128(low), _mm_loadu_si128(high));
+    return join_halves(load_half(low), load_half(high));
 }
 
 PIXEL_FN void store_halves(void *low, void *high, Vector vector)

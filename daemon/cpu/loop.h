@@ -74,9 +74,13 @@ PIXEL_FN void prefetch(const Level *line)
     __builtin_prefetch(line, 0, 2);
 }
 
-PIXEL_FN void prefetch_ahead(const Level *line)
+/* In bytes, for a loop that goes through memory in order. */
+#define PREFETCH_DISTANCE 2048
+
+/* The line may lie beyond the buffer, where C allows no pointer. */
+PIXEL_FN void prefetch_at(const void *base, ptrdiff_t offset)
 {
-    prefetch((const Level *)((uintptr_t)line + 2048));
+    prefetch((const Level *)((uintptr_t)base + (uintptr_t)offset));
 }
 
 /* Repeats the first and the last pixel of a scratch row, `reach` times each. */

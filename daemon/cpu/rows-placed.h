@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/avx2-hsv.h"
+#include "cpu/rows-transfer.h"
 
 static Level look_up_hsv(Hexagon colour, const HsvBounds *bounds, Level inverted)
 {
@@ -58,8 +59,35 @@ static void look_up(const Level *in, Level *out, ptrdiff_t count, const Level *c
         out[x] = tables[x % 3][in[x]];
 }
 
+/* From grey to colour, one look-up finds all three channels. */
+static void look_up_colours(const Row *row)
+{
+    const Plane *table = row->tables->planes;
+    const Level *blues = plane_row(table, 0), *greens = plane_row(table, 1),
+                *reds = plane_row(table, 2);
+    const Level *in = row->input[0][0];
+    Level *packed = row->scratch[0];
+    uint32_t palette[256];
+    ptrdiff_t width = row->width, x = 0;
+
+    FOR_SAMPLES (level, 256)
+        palette[level] = blues[level] | greens[level] << 8 | reds[level] << 16;
+    /* Each pixel overwrites the spare byte of the one before. */
+    for (; x + 4 <= width; x += 4)
+        for (int i = 0; i < 4; i++)
+            memcpy(packed + 3 * (x + i), &palette[in[x + i]], sizeof(*palette));
+    for (; x < width; x++)
+        memcpy(packed + 3 * x, &palette[in[x]], sizeof(*palette));
+    unpack_triples(packed, row->output, row->width);
+}
+
 static void row_lookup(const Row *row)
 {
+    if (row->n_channels == 3 && row->input[0][0] == row->input[1][0]) {
+        look_up_colours(row);
+        return;
+    }
+
     for (int channel = 0; channel < row->n_channels; channel++) {
         const Level *tables[3];
 
@@ -121,19 +149,33 @@ static void row_text(const Row *row)
     }
 }
 
+/* As motion_follow(), in 16 bits: the product is taken as its two halves. */
+PIXEL_FN Sum follow(Sum target, Sum background, Sum rate)
+{
+    Sum gap = MAX(target, background) - MIN(target, background);
+    Sum high = (Sum)((uint32_t)gap * rate >> 16), low = (Sum)((uint32_t)gap * rate);
+    Sum step = 2 * high + ((Sum)((low >> (MOTION_RATE_BITS - 1)) + 1) >> 1);
+    Sum least = sum_min(sum_min(gap, rate), 1);
+
+    step = MAX(step, least);
+    return target < background ? background - step : background + step;
+}
+
 static void row_motion(const Row *row)
 {
     const Sum *before = (const Sum *)plane_row(row->tables[0].planes, row->y);
     Sum *after = row->owned ? (Sum *)plane_row(row->tables[1].planes, row->y) : row->scratch[0];
     const Level *in = row->input[0][0];
     Level *out = row->output[0];
-    Values values = row_values(row);
+    Level calm = (Level)row->stage->values[0];
+    Sum rate = (Sum)row->stage->values[1];
     int width = row->width;
 
     FOR_SAMPLES (x, width) {
-        int background = motion_background(in[x], before[x]);
+        Sum background = (Sum)motion_background(in[x], before[x]);
+        Level usual = (Sum)(background + 128) >> 8;
 
-        out[x] = (Level)motion_mask(in[x], background, values.k);
-        after[x] = (Sum)motion_follow(in[x], background, values.k);
+        out[x] = level_above(pixel_absdiff(in[x], usual, 0, NULL), calm);
+        after[x] = follow(in[x] << 8, background, rate);
     }
 }

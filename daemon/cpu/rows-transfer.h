@@ -84,7 +84,7 @@ static void decode_yuv(const Row *row)
 
 PIXEL_FN void unpack_bytes(const Level *packed, int step, Level *const *out, int width)
 {
-    Level *first = out[0], *second = out[1], *third = out[2], *fourth = out[3];
+    Level *first = out[0], *second = out[1], *third = out[2], *fourth = out[step - 1];
 
     FOR_SAMPLES (x, width) {
         first[x] = packed[step * x];
@@ -93,6 +93,12 @@ PIXEL_FN void unpack_bytes(const Level *packed, int step, Level *const *out, int
         if (step == 4)
             fourth[x] = packed[step * x + 3];
     }
+}
+
+static void unpack_triples(const Level *packed, Level *const *out, int width)
+{
+    if (!AVX2(unpack3(packed, out, width)))
+        unpack_bytes(packed, 3, out, width);
 }
 
 /* `packed` is a pixel of the row's image, from which a row's width of them is taken. */
@@ -106,8 +112,8 @@ static void unpack_bgr(const Row *row, const Level *packed, Level *const *channe
 
     if (components[0].step == 4)
         unpack_bytes(packed, 4, out, row->width);
-    else if (!AVX2(unpack3(packed, out, row->width)))
-        unpack_bytes(packed, 3, out, row->width);
+    else
+        unpack_triples(packed, out, row->width);
 }
 
 /* A format that has the layout of the pass's rows is read where it lies, and never comes here. */

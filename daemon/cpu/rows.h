@@ -32,8 +32,8 @@ typedef struct Row {
     const Image *image;  /* the stage's buffer */
     const Image *tables; /* the first of the stage's */
     bool owned;          /* the row is this strip's own, and not one that it repeats */
-    /* Each takes a row of 16-bit samples, with ROW_MARGIN of them to spare at both ends, and with a
-     * sampler 32 bits for each byte in a row of its buffer or its result. */
+    /* Each has 32 bits for every sample, and for every byte in a row of a buffer that is sampled,
+     * with ROW_MARGIN 16-bit samples to spare at both ends. */
     void *scratch[N_SCRATCH_ROWS];
     /* What a turn or a box keeps from one row to the next. It is undefined at `first_y`, the first
      * row that the stage makes for this strip. */

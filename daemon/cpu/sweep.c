@@ -43,16 +43,16 @@ static size_t kept_size(const Sweep *sweep, const Stage *stage)
 static size_t scratch_size(const Sweep *sweep, const Plan *plan)
 {
     const Pass *pass = sweep->pass;
-    size_t size = sweep->row_size * sizeof(uint16_t);
+    size_t count = sweep->row_size;
 
     for (const Stage *stage = pass->stages; stage < pass->stages + pass->n_stages; stage++) {
         const ImageSpec *spec = &plan->buffers[stage->buffer];
 
         if (stage_shape(stage) == SHAPE_SAMPLE)
-            size = MAX(size, MAX(format_row_bytes(spec->format, 0, spec->width), sweep->row_size) *
-                                 sizeof(uint32_t));
+            count = MAX(count, format_row_bytes(spec->format, 0, spec->width));
     }
-    return ROUND_UP(size + 2 * sizeof(uint16_t) * ROW_MARGIN, WORKSPACE_ALIGNMENT);
+    return ROUND_UP(count * sizeof(uint32_t) + 2 * sizeof(uint16_t) * ROW_MARGIN,
+                    WORKSPACE_ALIGNMENT);
 }
 
 static void note_use(Sweep *sweep, int stage, int user)

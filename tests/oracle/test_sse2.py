@@ -6,6 +6,8 @@ import pathlib
 import pytest
 
 from oracle import cases
+from oracle.case import Case, step
+from oracle.geometry_cases import lens
 
 NO_AVX2 = "CAMCHAIN_NO_AVX2"
 GROUPS = {
@@ -14,6 +16,17 @@ GROUPS = {
     "develop": [group[0] for group in cases.DEVELOP.values()],
     "random": [group[0] for group in cases.RANDOM.values()],
     "every-hue": cases.EXHAUSTIVE["hsv-wrapped"],
+    # The oracle allows these a margin, and AVX2 has loops of its own for them.
+    "every-colour": [*cases.EXHAUSTIVE["encode"], *cases.EXHAUSTIVE["decode-bt709-full"]],
+    "blends": [
+        Case(chain, format, width, 37, padding=width % 3)
+        for format in ("GREY", "BGR3", "YUYV")
+        for width in (10, 64, 150)
+        for chain in (
+            [lens(width, 37)],
+            *([step("resize", width=to, height=29)] for to in (8, 34, 78, 202)),
+        )
+    ],
 }
 
 pytestmark = pytest.mark.skipif(
