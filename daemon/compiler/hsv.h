@@ -7,11 +7,9 @@
 #define HUE_CIRCLE 180
 #define HUE_SEAM 150
 
-/* Vector units divide only floats. That is exact here: with a numerator below 2^20 and a divisor
- * below 256, no quotient is as near to a half as a float's error. */
 PIXEL_FN int rounded_ratio(int numerator, int divisor)
 {
-    return (int)((float)numerator / (float)(divisor > 1 ? divisor : 1) + 0.5F);
+    return divisor > 1 ? (numerator + divisor / 2) / divisor : numerator;
 }
 
 /* OpenCV multiplies by a reciprocal rounded to 12 bits, which differs from dividing. */

@@ -123,8 +123,8 @@ enum {
     N_HSV_VALUES,
 };
 
-/* Its table has the same bounds without the divisions, for a back end that looks up faster than it
- * divides. An empty range has its low above its high. */
+/* Its table has the same bounds without the divisions. An empty range has its low above its high.
+ */
 typedef struct HsvBounds {
     unsigned short angles[256][2]; /* by spread */
     unsigned char spreads[256][2]; /* by value */

@@ -86,46 +86,43 @@ PIXEL_FN Lanes weigh_squares(Vector squares, Vector down, Vector across)
 /* The weights down are split in two, to fit bytes. */
 #define FINE_BITS (RESIZE_BITS / 2)
 
+#define COARSE_BITS (2 * RESIZE_BITS - FINE_BITS)
+
 /* As resize_round(). */
 PIXEL_FN Lanes resize_blend(Vector squares, Weights weights)
 {
     Lanes coarse = weigh_squares(squares, weights.down, weights.across);
     Lanes fine = weigh_squares(squares, weights.fine, weights.across);
 
-    return (coarse + (fine >> FINE_BITS) + (1 << (2 * RESIZE_BITS - FINE_BITS - 1))) >>
-           (2 * RESIZE_BITS - FINE_BITS);
+    return (coarse + (fine >> FINE_BITS) + (1 << (COARSE_BITS - 1))) >> COARSE_BITS;
+}
+
+/* The same where the fine weights are 0, as they are for ratios like 3:2 and 1:2. */
+PIXEL_FN Lanes resize_blend_coarse(Vector squares, Weights weights)
+{
+    return (weigh_squares(squares, weights.down, weights.across) + (1 << (COARSE_BITS - 1))) >>
+           COARSE_BITS;
 }
 
 /* For a block whose source pixels are among the 16 from its first, so that a shuffle gathers them.
  */
 PIXEL_FN void resize_near(const Level *in, ptrdiff_t pitch, const uint16_t *columns,
-                          Weights weights, Level *out)
+                          Weights weights, Blend *blend, Level *out)
 {
     __m128i left = _mm_sub_epi16(load_half(columns), _mm_set1_epi16((int16_t)columns[0]));
     __m128i pairs = _mm_add_epi16(left | _mm_slli_epi16(left, 8), _mm_set1_epi16(0x100));
 
     blend_pairs(_mm_shuffle_epi8(load_half(in + columns[0]), pairs),
-                _mm_shuffle_epi8(load_half(in + columns[0] + pitch), pairs), weights, resize_blend,
-                out);
+                _mm_shuffle_epi8(load_half(in + columns[0] + pitch), pairs), weights, blend, out);
 }
 
-PIXEL_FN bool avx2_resize(const Row *row, const Plane *plane, int size, Level *out)
+PIXEL_FN void resize_blocks(const Row *row, const Plane *plane, int y, int size, Weights weights,
+                            Blend *blend, Level *out)
 {
     const uint16_t *columns = (const uint16_t *)plane_row(row->tables->planes, 0);
-    const uint16_t *rows = (const uint16_t *)plane_row(row->tables->planes, 1) + row->y;
-    ptrdiff_t width = row_pixels(row), run = row->stage->values[0], pitch = (ptrdiff_t)plane->pitch;
-    ptrdiff_t row_bytes = (ptrdiff_t)plane->row_bytes;
-
-    if (size == 4 || row->stage->form[0] != 2 || row->stage->form[1] != 2 || width < BLEND_BLOCK)
-        return false;
-
-    const Level *in = plane_row(plane, rows[0]);
-    int top = rows[row->stage->values[1]], bottom = (1 << RESIZE_BITS) - top,
-        mask = (1 << FINE_BITS) - 1;
-    Weights weights = {
-        .down = _mm256_set1_epi16(top >> FINE_BITS | bottom >> FINE_BITS << 8),
-        .fine = _mm256_set1_epi16((top & mask) | (bottom & mask) << 8),
-    };
+    const Level *in = plane_row(plane, y);
+    ptrdiff_t width = row_pixels(row), run = row->stage->values[0];
+    ptrdiff_t pitch = (ptrdiff_t)plane->pitch, row_bytes = (ptrdiff_t)plane->row_bytes;
 
     FOR_BLOCKS (x, width, BLEND_BLOCK) {
         __m128i left = load_half(columns + run + x), right = load_half(columns + 2 * run + x);
@@ -137,15 +134,34 @@ PIXEL_FN bool avx2_resize(const Row *row, const Plane *plane, int size, Level *o
         weights.across =
             join_halves(_mm_unpacklo_epi16(left, right), _mm_unpackhi_epi16(left, right));
         if (size == 1 && columns[x + BLEND_BLOCK - 1] + 1 < first + 16 && first + 16 <= row_bytes) {
-            resize_near(in, pitch, columns + x, weights, out + x);
+            resize_near(in, pitch, columns + x, weights, blend, out + x);
             continue;
         }
 
         for (int i = 0; i < BLEND_BLOCK; i++)
             corners[i] = in + size * (ptrdiff_t)columns[x + i];
-        (size == 1 ? blend_grey : blend_colour)(corners, pitch, weights, resize_blend,
-                                                out + size * x);
+        (size == 1 ? blend_grey : blend_colour)(corners, pitch, weights, blend, out + size * x);
     }
+}
+
+PIXEL_FN bool avx2_resize(const Row *row, const Plane *plane, int size, Level *out)
+{
+    const uint16_t *rows = (const uint16_t *)plane_row(row->tables->planes, 1) + row->y;
+    const int *taps = row->stage->form;
+    int top = rows[row->stage->values[1]], bottom = (1 << RESIZE_BITS) - top;
+    int fine_mask = (1 << FINE_BITS) - 1;
+    Weights weights = {
+        .down = _mm256_set1_epi16(top >> FINE_BITS | bottom >> FINE_BITS << 8),
+        .fine = _mm256_set1_epi16((top & fine_mask) | (bottom & fine_mask) << 8),
+    };
+
+    if (size == 4 || taps[0] != 2 || taps[1] != 2 || row_pixels(row) < BLEND_BLOCK)
+        return false;
+
+    if (top & fine_mask)
+        resize_blocks(row, plane, rows[0], size, weights, resize_blend, out);
+    else
+        resize_blocks(row, plane, rows[0], size, weights, resize_blend_coarse, out);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* Pixel formats, on the terms of cpu/avx2.h. */
+/* Pixel formats and conversions of colour, on the terms of cpu/avx2.h. */
 #pragma once
 
 #include "cpu/avx2.h"
@@ -115,13 +115,20 @@ PIXEL_FN Colours decode_pixels(Vector pixels, const int *at, const int *k)
                      yuv_levels(even, odd, red)};
 }
 
+PIXEL_FN void store_colours(Level *const *out, ptrdiff_t x, Colours first, Colours second)
+{
+    store(out[0] + x, narrow(first.b, second.b));
+    store(out[1] + x, narrow(first.g, second.g));
+    store(out[2] + x, narrow(first.r, second.r));
+}
+
 static bool avx2_decode_packed_yuv(const Row *row)
 {
     const PixelFormat *format = row->image->spec.format;
     const Component *yuv = format->components;
     const int at[] = {yuv[0].offset, yuv[1].offset, yuv[2].offset};
     const Level *packed = component_row(row->image, 0, row->y);
-    Level *b = row->output[0], *g = row->output[1], *r = row->output[2];
+    Level *out[] = {row->output[0], row->output[1], row->output[2]};
     Values values = row_values(row);
 
     if (format->n_planes > 1 || row->width < VECTOR_BYTES)
@@ -129,13 +136,53 @@ static bool avx2_decode_packed_yuv(const Row *row)
 
     FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
         const Level *in = packed + 2 * x;
-        Colours first = decode_pixels(load_halves(in, in + 32), at, values.k);
-        Colours second = decode_pixels(load_halves(in + 16, in + 48), at, values.k);
 
         prefetch_at(in, PREFETCH_DISTANCE);
-        store(b + x, narrow(first.b, second.b));
-        store(g + x, narrow(first.g, second.g));
-        store(r + x, narrow(first.r, second.r));
+        store_colours(out, x, decode_pixels(load_halves(in, in + 32), at, values.k),
+                      decode_pixels(load_halves(in + 16, in + 48), at, values.k));
+    }
+    return true;
+}
+
+/* `chroma` has U and V in turn. */
+static bool avx2_decode_yuv(const Row *row, const void *luma, const void *chroma)
+{
+    const int at[] = {0, 1, 3};
+    Level *out[] = {row->output[0], row->output[1], row->output[2]};
+    Values values = row_values(row);
+
+    if (row->width < VECTOR_BYTES)
+        return false;
+
+    FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
+        Vector y = load((const Level *)luma + x), uv = load((const Level *)chroma + x);
+
+        store_colours(out, x, decode_pixels(zip_part(0, y, uv), at, values.k),
+                      decode_pixels(zip_part(1, y, uv), at, values.k));
+    }
+    return true;
+}
+
+/* As pixel_gray(), with blue's weight split as 15 * 256 - 105 to fit signed bytes. */
+PIXEL_FN Words gray_part(int part, Vector b, Vector g, Vector r)
+{
+    Vector blue_green = zip_part(part, b, g), red_one = zip_part(part, r, _mm256_set1_epi8(1));
+    Words high = weigh_pairs(blue_green, 15, 75) + weigh_pairs(red_one, 38, 64);
+    Words low = weigh_pairs(blue_green, -105, 35) + weigh_pairs(red_one, 70, 0);
+
+    return (high + (Words)_mm256_srai_epi16((Vector)low, 8)) >> 7;
+}
+
+static bool avx2_gray(const Level *blue, const Level *green, const Level *red, Level *out,
+                      int width)
+{
+    if (width < VECTOR_BYTES)
+        return false;
+
+    FOR_BLOCKS (x, width, VECTOR_BYTES) {
+        Vector b = load(blue + x), g = load(green + x), r = load(red + x);
+
+        store(out + x, narrow(gray_part(0, b, g, r), gray_part(1, b, g, r)));
     }
     return true;
 }

@@ -22,8 +22,8 @@ typedef __m256i Vector;
 /* Covers 0..count-1, which is at least one block. The last block overlaps the one before it, so a
  * loop must not read what it writes. */
 #define FOR_BLOCKS(x, count, size)                                                                 \
-    for (ptrdiff_t x = 0, end_ = (count), last_ = end_ - (size); x < end_;                         \
-         x = x < end_ ? last_ : x)                                                                 \
+    for (ptrdiff_t x = 0, end_ = (count), last_ = end_ - (size); x != end_;                        \
+         x = x == end_ ? x : last_)                                                                \
         for (; x <= last_; x += (size))
 
 /* The same 16 bytes in both halves, as a shuffle needs them. */

@@ -161,6 +161,8 @@ static int prepare(CpuPipeline *cpu, const Plan *plan, int n_threads, Error *err
     cpu->workspaces = aligned_alloc(WORKSPACE_ALIGNMENT, (size_t)n_threads * cpu->workspace_size);
     if (!cpu->workspaces)
         return error_oom(error);
+    /* A prefetch into a page that was never touched is slow every time. */
+    memset(cpu->workspaces, 0, (size_t)n_threads * cpu->workspace_size);
 
     int r = allocate_buffers(cpu, plan, error);
     if (r >= 0)

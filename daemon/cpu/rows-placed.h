@@ -92,8 +92,8 @@ static void row_lookup(const Row *row)
         const Level *tables[3];
 
         for (int i = 0; i < 3; i++)
-            if (row->step > 1)
-                tables[row->format->components[i].offset] = plane_row(row->tables->planes, i);
+            if (row->interleaved)
+                tables[row->interleaved->components[i].offset] = plane_row(row->tables->planes, i);
             else
                 tables[i] = plane_row(row->tables->planes, channel);
         look_up(row->input[channel][0], row->output[channel], row->width, tables);

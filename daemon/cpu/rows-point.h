@@ -1,7 +1,7 @@
 /* Row loops for the primitives that look at one pixel. Part of rows.c. */
 #pragma once
 
-#include "cpu/loop.h"
+#include "cpu/avx2-transfer.h"
 
 PIXEL_FN void map_row(const Row *row, Level (*pixel)(Level, const int *))
 {
@@ -26,6 +26,8 @@ PIXEL_FN void reduce_row(const Row *row, Level (*pixel)(Level, Level, Level, con
     for (ptrdiff_t channel = 0; channel < row->n_channels; channel++) {
         Level *out = row->output[channel];
 
+        if (pixel == pixel_gray && AVX2(gray(b, g, r, out, width)))
+            continue;
         FOR_SAMPLES (x, width)
             out[x] = pixel(b[x], g[x], r[x], values.k + channel * N_WEIGH_VALUES);
     }

@@ -67,7 +67,7 @@ static void shift_channels(const Row *row)
 
 static void row_shift(const Row *row)
 {
-    (row->step > 1 ? shift_interleaved : shift_channels)(row);
+    (row->interleaved ? shift_interleaved : shift_channels)(row);
 }
 
 /* A square of bytes whose rows are in the first-level cache, turned. */
@@ -128,7 +128,7 @@ PIXEL_FN void sample_planes(const Row *row, Sampler *sampler)
 {
     const PixelFormat *format = row->image->spec.format;
     const Plane *planes = row->image->planes;
-    Level *packed = row->step > 1 ? row->output[0] : row->scratch[1];
+    Level *packed = row->interleaved ? row->output[0] : row->scratch[1];
 
     if (format_is_planar(format)) {
         for (int c = 0; c < row->n_channels; c++)
@@ -140,7 +140,7 @@ PIXEL_FN void sample_planes(const Row *row, Sampler *sampler)
         sampler(row, planes, 3, packed);
     else
         sampler(row, planes, 4, packed);
-    if (row->step == 1)
+    if (!row->interleaved)
         unpack_bgr(row, packed, row->output);
 }
 

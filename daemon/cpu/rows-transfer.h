@@ -72,6 +72,9 @@ static void decode_yuv(const Row *row)
     const int *k = values.k;
     int n_pairs = row->width / 2;
 
+    if (AVX2(decode_yuv(row, luma, chroma)))
+        return;
+
     FOR_SAMPLES (x, n_pairs) {
         int y0 = first_of(luma[x]), y1 = second_of(luma[x]);
         int u = first_of(chroma[x]), v = second_of(chroma[x]);
@@ -316,7 +319,7 @@ static void row_store(const Row *row)
     const PixelFormat *format = row->image->spec.format;
     Values values = row_values(row);
 
-    if (format_is_planar(format) || row->step > 1)
+    if (format_is_planar(format) || row->interleaved)
         for (int channel = 0; channel < format->n_planes; channel++)
             memcpy(component_row(row->image, channel, row->y), row->input[channel][0],
                    (size_t)row->width);

@@ -20,10 +20,10 @@ static inline size_t tile_pitch(int width)
 
 typedef struct Row {
     const Stage *stage;
-    int width, height, y; /* `width` is the samples in one array */
-    int n_channels;       /* the arrays of the result, or of what is stored */
-    int step;             /* from a sample to that of the next pixel: 3 if interleaved, or else 1 */
-    const PixelFormat *format; /* of the arrays, if interleaved */
+    const PixelFormat *interleaved; /* the format of the rows in such a pass, or NULL */
+    int width, height, y;           /* `width` is the samples in one array */
+    int n_channels;                 /* the arrays of the result, or of what is stored */
+    int step; /* from a sample to that of the next pixel: 1, or 3 if interleaved */
     /* By channel. `input` holds the rows of a stencil from top to bottom, the row and the one
      * above it for a store, and otherwise the one row. */
     const uint8_t *input[3][MAX_STENCIL_SIZE];

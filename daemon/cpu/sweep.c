@@ -15,20 +15,21 @@ static bool can_interleave(const Stage *stage)
             (stage_shape(stage) == SHAPE_PAIR && stage->primitive != PRIMITIVE_PAINT));
 }
 
-static bool is_interleaved(const Plan *plan, const Pass *pass)
+/* Returns NULL for a pass that is not interleaved. */
+static const PixelFormat *interleaved_format(const Plan *plan, const Pass *pass)
 {
     const PixelFormat *format = plan->buffers[pass->stages[0].buffer].format;
 
     for (const Stage *stage = pass->stages; stage < pass->stages + pass->n_stages; stage++)
         if (!can_interleave(stage) ||
             (stage_has_buffer(stage) && plan->buffers[stage->buffer].format != format))
-            return false;
-    return format == &format_bgr3 || format == &format_rgb3;
+            return NULL;
+    return format == &format_bgr3 || format == &format_rgb3 ? format : NULL;
 }
 
 static int count_channels(const Sweep *sweep, const Stage *stage)
 {
-    return sweep->step > 1 ? 1 : stage_channels(stage);
+    return sweep->interleaved ? 1 : stage_channels(stage);
 }
 
 static size_t kept_size(const Sweep *sweep, const Stage *stage)
@@ -79,7 +80,7 @@ static void alias_buffer(Sweep *sweep, const Plan *plan, int index)
     bool is_load = stage_shape(stage) == SHAPE_LOAD;
 
     if ((!is_load && stage->primitive != PRIMITIVE_STORE) ||
-        (!format_is_planar(format) && sweep->step == 1))
+        (!format_is_planar(format) && !sweep->interleaved))
         return;
 
     /* Rows beyond the strip belong to another thread. */
@@ -101,7 +102,8 @@ void sweep_init(Sweep *sweep, const Plan *plan, int pass, RowKernel *const *kern
 {
     const Stage *stages = plan->passes[pass].stages;
     int n_stages = plan->passes[pass].n_stages;
-    int step = is_interleaved(plan, &plan->passes[pass]) ? 3 : 1;
+    const PixelFormat *interleaved = interleaved_format(plan, &plan->passes[pass]);
+    int step = interleaved ? interleaved->components[0].step : 1;
 
     *sweep = (Sweep){
         .pass = &plan->passes[pass],
@@ -109,6 +111,7 @@ void sweep_init(Sweep *sweep, const Plan *plan, int pass, RowKernel *const *kern
         .width = plan->passes[pass].width * step,
         .height = plan->passes[pass].height,
         .step = step,
+        .interleaved = interleaved,
         .row_size = ROUND_UP((size_t)plan->passes[pass].width * step, WORKSPACE_ALIGNMENT),
     };
 
@@ -245,7 +248,7 @@ void sweep_run(const Sweep *sweep, const Image *buffers, int begin, int end, uin
     Row row = {.width = sweep->width,
                .height = sweep->height,
                .step = sweep->step,
-               .format = buffers[pass->stages[0].buffer].spec.format};
+               .interleaved = sweep->interleaved};
     bool busy[MAX_PASS_STAGES] = {false};
 
     find_busy(sweep, buffers, busy);

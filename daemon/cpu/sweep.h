@@ -24,7 +24,8 @@ typedef struct Tape {
 typedef struct Sweep {
     const Pass *pass;
     RowKernel *const *kernels;
-    int width, height, step; /* as in a Row */
+    const PixelFormat *interleaved; /* this and the next three are as in a Row */
+    int width, height, step;
     size_t row_size, scratch_size, workspace_size;
     Tape tapes[MAX_PASS_STAGES];
 } Sweep;
