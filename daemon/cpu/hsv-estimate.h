@@ -78,6 +78,6 @@ PIXEL_FN Level estimate_hsv(Hexagon colour, HsvRange range)
     Verdict saturation = compare_saturation(colour, range.saturations);
     Level level = ((hue.inside ? 255 : 0) ^ range.inverted) & (saturation.inside ? 255 : 0);
 
-    return (hue.near_bound | saturation.near_bound ? UNDECIDED : level) &
+    return ((hue.near_bound | saturation.near_bound) ? UNDECIDED : level) &
            pixel_not(pixel_outside(colour.value, range.least_value, range.greatest_value));
 }
