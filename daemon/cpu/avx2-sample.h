@@ -89,7 +89,7 @@ PIXEL_FN Lanes weigh_squares(Vector squares, Vector down, Vector across)
 #define COARSE_BITS (2 * RESIZE_BITS - FINE_BITS)
 
 /* As resize_round(). */
-PIXEL_FN Lanes resize_blend(Vector squares, Weights weights)
+static inline Lanes resize_blend(Vector squares, Weights weights)
 {
     Lanes coarse = weigh_squares(squares, weights.down, weights.across);
     Lanes fine = weigh_squares(squares, weights.fine, weights.across);
@@ -98,7 +98,7 @@ PIXEL_FN Lanes resize_blend(Vector squares, Weights weights)
 }
 
 /* The same where the fine weights are 0, as they are for ratios like 3:2 and 1:2. */
-PIXEL_FN Lanes resize_blend_coarse(Vector squares, Weights weights)
+static inline Lanes resize_blend_coarse(Vector squares, Weights weights)
 {
     return (weigh_squares(squares, weights.down, weights.across) + (1 << (COARSE_BITS - 1))) >>
            COARSE_BITS;
@@ -166,7 +166,7 @@ PIXEL_FN bool avx2_resize(const Row *row, const Plane *plane, int size, Level *o
 }
 
 /* As remap_blend(). */
-PIXEL_FN Lanes remap_squares(Vector squares, Weights weights)
+static inline Lanes remap_squares(Vector squares, Weights weights)
 {
     return (weigh_squares(squares, weights.down, weights.across) + (1 << (2 * REMAP_BITS - 1))) >>
            2 * REMAP_BITS;

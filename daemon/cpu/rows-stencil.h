@@ -139,7 +139,7 @@ static void box_down(const Row *row, const Level *const *in, Sum *kept, Sum *sum
 /* Sums `count` neighbours from each column on. A single one is left where it is. */
 static const Sum *box_along(const Sum *sums, int count, ptrdiff_t step, Sum *to, int width)
 {
-    const Sum *shifted[BOX_GROUP];
+    const Sum *shifted[BOX_GROUP] = {NULL};
 
     for (int i = 0; i < count; i++)
         shifted[i] = sums + i * step;
