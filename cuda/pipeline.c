@@ -170,8 +170,9 @@ static FrameKind bind_ports(CudaPipeline *cuda, const Image *input, const Image 
         const Image *image =
             i == BUFFER_INPUT ? pipeline->uploaded ?: input : &outputs[i - BUFFER_OUTPUT];
         Image *buffer = &pipeline->buffers[i];
-        bool in_place =
-            (allowed & side_of(i)) && in_place_view(cuda->pinned, pipeline, i, image, buffer);
+        bool is_hurried = i != BUFFER_INPUT && pipeline->hurried & 1U << (i - BUFFER_OUTPUT);
+        bool in_place = (allowed & side_of(i)) && !is_hurried &&
+                        in_place_view(cuda->pinned, pipeline, i, image, buffer);
 
         if (in_place)
             kind.possible |= side_of(i);

@@ -52,11 +52,12 @@ struct Pipeline {
     Still *stills[MAX_TABLES]; /* by table */
     bool idle[MAX_NODES];      /* the passes that this run leaves out */
 
-    /* The caller may set these three before a run. */
+    /* The caller may set these before a run. */
     double offsets[MAX_LINKS]; /* the seconds by which each link was captured after the source */
     /* The source's frame as another pipeline has just uploaded it, which spares an upload. */
     const Image *uploaded;
     InPlace in_place; /* a picture that does not allow it is copied all the same */
+    uint32_t hurried; /* a bit for each output that a GPU fills by a copy, which is soon over */
 
     InPlace was_in_place; /* in the last run that had a pass to do */
 

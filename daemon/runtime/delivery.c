@@ -39,8 +39,12 @@ bool outputs_begin(Outputs *outputs, const Pipeline *pipeline, Frame *source, De
             continue;
         }
 
-        if (sink->ops->lend)
-            delivery->lent = made[index] = sink->ops->lend(sink, backend);
+        if (sink->ops->lend) {
+            bool is_hurried = false;
+
+            delivery->lent = made[index] = sink->ops->lend(sink, backend, &is_hurried);
+            delivery->hurried |= (uint32_t)is_hurried << index;
+        }
         if (!made[index] &&
             get_frame(&output->pool, port_memory(backend, sink->port.use),
                       &pipeline->plan->buffers[BUFFER_OUTPUT + index], &made[index], &error) < 0) {

@@ -85,6 +85,7 @@ static int run(Worker *worker, Frame *frame, bool uploaded, Delivery *delivery, 
     }
 
     pipeline->uploaded = uploaded ? &worker->early.pipeline->buffers[BUFFER_INPUT] : NULL;
+    pipeline->hurried = delivery->hurried;
     r = pipeline_run(pipeline, pairing.images, delivery->images, error);
     histogram_add(&worker->statistics.chain, now_nsec() - began);
     return r < 0 ? r : 1;

@@ -51,7 +51,8 @@ static void adopt_backend(LoopbackLender *lender, Backend *backend)
                  lender->path, error.message);
 }
 
-Frame *loopback_lender_get(LoopbackLender *lender, Backend *backend, bool regardless)
+Frame *loopback_lender_get(LoopbackLender *lender, Backend *backend, bool regardless,
+                           bool *ret_hurried)
 {
     if (backend != lender->backend)
         adopt_backend(lender, backend);
@@ -64,6 +65,8 @@ Frame *loopback_lender_get(LoopbackLender *lender, Backend *backend, bool regard
     if (!image_exists(&next) || !(lender->downloads || stores))
         return NULL;
 
+    /* A GPU's time may include a download, which storing in place would spare. */
+    *ret_hurried = !regardless && lender->chain_nsec / 2 > lender->copy_nsec;
     lender->frame.image = next;
     lender->is_lent = true;
     return frame_ref(&lender->frame);

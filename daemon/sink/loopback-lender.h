@@ -1,8 +1,8 @@
 /* Lends a loopback device's next buffer to the back end, which then stores the result there.
  *
  * A reader that lags can take a buffer while it is being filled, so the longer that lasts, the more
- * frames it sees torn. A GPU fills it in no more time than a copy takes, but the CPU back end takes
- * its whole last pass. That gets the buffer only while it is as quick, or while nobody reads. */
+ * frames it sees torn. A GPU's download is as quick as a copy, but a pass that stores there takes
+ * as long as it runs. So it does that only while the chain is quick, or while nobody reads. */
 #pragma once
 
 #include "compiler/backend.h"
@@ -31,7 +31,8 @@ void loopback_lender_init(LoopbackLender *lender, LoopbackRing *ring, const char
 void loopback_lender_release(LoopbackLender *lender);
 
 /* As SinkOps.lend. With `regardless`, torn frames are no concern. */
-Frame *loopback_lender_get(LoopbackLender *lender, Backend *backend, bool regardless);
+Frame *loopback_lender_get(LoopbackLender *lender, Backend *backend, bool regardless,
+                           bool *ret_hurried);
 
 /* Publishes that frame, or a copy of any other, with the timestamp `time`. */
 int loopback_lender_queue(LoopbackLender *lender, const Frame *frame, int64_t time, Error *error);

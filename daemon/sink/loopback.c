@@ -215,14 +215,14 @@ static bool wants_reopening(const LoopbackSink *self)
 }
 
 /* Registering the buffers would hold up a frame each time that the device is opened again. */
-static Frame *lend(Sink *sink, Backend *backend)
+static Frame *lend(Sink *sink, Backend *backend, bool *ret_hurried)
 {
     LoopbackSink *self = self_of(sink);
 
     if (!self->lender.ring || wants_reopening(self))
         return NULL;
     return loopback_lender_get(&self->lender, backend,
-                               self->method == LOOPBACK_DIRECT || !is_watched(sink));
+                               self->method == LOOPBACK_DIRECT || !is_watched(sink), ret_hurried);
 }
 
 static void release_backend(Sink *sink)

@@ -14,8 +14,9 @@ typedef struct SinkOps {
     /* Whether it wants the frame that was captured then. By default it wants all. */
     bool (*wants)(const Sink *sink, int64_t captured);
     /* A frame in its own memory for the back end to fill, or NULL. It goes to no other sink, and
-     * the caller lets go of it before any call but `put`. */
-    Frame *(*lend)(Sink *sink, Backend *backend);
+     * the caller lets go of it before any call but `put`. `ret_hurried` is for
+     * Pipeline.hurried. */
+    Frame *(*lend)(Sink *sink, Backend *backend, bool *ret_hurried);
     /* Lets go of the back end that it has lent to. */
     void (*release_backend)(Sink *sink);
     /* Takes a reference of its own if it keeps the frame, which other sinks may hold too. */

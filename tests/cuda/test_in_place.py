@@ -113,6 +113,25 @@ def test_a_registered_capture_buffer_is_read_at_its_other_address(forced, build,
     assert not [line for line in forced.log if line.startswith("+ copy")]
 
 
+@pytest.mark.parametrize("method, downloads", [("auto", True), ("direct", False)])
+def test_a_slow_pass_stays_out_of_a_buffer_that_is_read(forced, build, tmp_path, method, downloads):
+    with Rig(build, tmp_path) as rig:
+        camera = rig.camera(mode("BGR3", photo(), stride=512))
+        source = {"device": camera.path, "width": 160, "height": 120}
+        loopback = rig.route("front", source, "BGR3", INVERT, streaming_readers=1)
+        rig.entries[0]["loopback"]["method"] = method
+        camera.unplug()
+        rig.start(backend="cuda", **forced.settings("orin"))
+
+        # Several copies are timed, in case one of them is held up.
+        rig.wait(lambda: loopback.state.fillers >= 3, "fillers")
+        camera.plug()
+        rig.wait(lambda: loopback.state.writes >= 4, "frames")
+        assert_shows(loopback, ~photo())
+
+    assert any(line.startswith("+ copy device to") for line in forced.log) == downloads
+
+
 def test_an_unknown_setting_is_refused(emulator):
     emulator.variables["CAMCHAIN_IN_PLACE"] = "yes"
     run = emulator.process(EDGES)
