@@ -43,6 +43,7 @@ PLACES = {
     "the http group": f"{CAMERAS} http = {{ @ }};",
     "a source": in_source("@"),
     "a stream group": in_camera(f"{SOURCE} stream = {{ @ }};"),
+    "a record group": in_camera(f'{SOURCE} record = {{ folder = "a"; @ }};'),
     "the list of cameras": "http = {}; cameras = (@);",
     "an in_range step": in_chain('{ op = "in_range"; low = [0, 0, 0]; high = [9, 9, 9]; @ }'),
     "a fill step": in_chain('{ op = "fill"; width = 9; height = 9; @ }'),
