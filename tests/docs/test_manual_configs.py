@@ -94,6 +94,8 @@ def check(build, camchain, tmp_path):
             cv2.imwrite(str(tmp_path / name), np.zeros((48, 64), np.uint8))
         (tmp_path / "a.conf").write_text(INSTALLED.sub("", text), encoding="utf-8")
         result = camchain("check", "-c", "a.conf", cwd=tmp_path)
+        if b"needs GStreamer" in result.stderr and not (build / "camchain-video").exists():
+            pytest.skip("this build has no GStreamer")
         return (
             f"status {result.returncode}, {result.stderr.decode()}" if result.returncode else None
         )

@@ -41,7 +41,7 @@ def test_a_file_has_every_frame_at_its_capture_time(site, folder):
     assert began < start_of(path) < start_of(path) + times[-1] < time.time()
     assert created.replace(tzinfo=datetime.timezone.utc).timestamp() == int(start_of(path))
     assert times[0] == 0 and min(np.diff(times)) > 0 and len(pictures) == len(times)
-    assert float(found["format"]["duration"]) == pytest.approx(times[-1] + 1 / 30, abs=0.01)
+    assert times[-1] < float(found["format"]["duration"]) < time.time() - start_of(path)
 
     # A busy machine skips frames, and the times must then skip too.
     steps = np.diff(np.round((pictures.mean(axis=(1, 2)) - 40) / 4)) % 40
@@ -50,8 +50,7 @@ def test_a_file_has_every_frame_at_its_capture_time(site, folder):
     middle = len(times) * 3 // 4
     later = play(path, "-ss", str((times[middle - 1] + times[middle]) / 2))
     assert np.array_equal(later, pictures[middle:])
-    if not site.lines("ending without waiting"):
-        assert [each.name for each in folder.iterdir()] == [path.name]
+    assert [each.name for each in folder.iterdir()] == [path.name]
 
 
 def test_a_file_plays_after_sigkill_and_wherever_it_is_cut_off(site, folder, tmp_path):

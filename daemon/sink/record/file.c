@@ -111,13 +111,20 @@ int record_file_append(RecordFile *file, const Batch *batch, Error *error)
     return 0;
 }
 
-static int give_name(RecordFile *file, Error *error)
+static bool name_exists(const RecordFile *file)
 {
     RecordName name = record_name(file->camera, &file->label);
     struct stat status;
 
+    return fstatat(file->folder, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0;
+}
+
+static int give_name(RecordFile *file, Error *error)
+{
+    RecordName name = record_name(file->camera, &file->label);
+
     /* Neither RENAME_NOREPLACE nor link() works on every file system. */
-    if (fstatat(file->folder, name.text, &status, AT_SYMLINK_NOFOLLOW) == 0)
+    if (name_exists(file))
         return error_set(error, -EEXIST, "another file has the name that is next");
     if (renameat(file->folder, record_draft_name(file->camera).text, file->folder, name.text) < 0)
         return error_set_errno(error, -errno, "cannot name a file");
@@ -139,9 +146,13 @@ int record_file_sync(RecordFile *file, Error *error)
     file->is_dirty = false;
     if (fsync(file->fd) < 0 || fstat(file->fd, &status) < 0)
         return error_set_errno(error, -errno, "cannot write");
-    if (status.st_nlink == 0)
+    if (file->is_draft)
+        return give_name(file, error);
+
+    /* One that has been renamed goes on, and not every file system counts links. */
+    if (status.st_nlink == 0 && !name_exists(file))
         return error_set(error, -ESTALE, "the file that was being written has been deleted");
-    return file->is_draft ? give_name(file, error) : 0;
+    return 0;
 }
 
 static void finish(RecordFile *file)
