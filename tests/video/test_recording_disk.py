@@ -91,6 +91,19 @@ def test_a_full_disk_is_reported_once_and_recording_resumes(site, folder):
     assert len(site.lines("is full")) == 1 and site.said("now recording")
 
 
+def test_recordings_keep_their_size_on_a_disk_that_something_else_fills(site, folder):
+    disk = serve_on_small_disk(site, folder, "size=64m")
+    (disk / "busy").mkdir()
+    earlier = [plant(disk / "busy", number, int(time.time()), 900000) for number in range(1, 7)]
+    (disk / "ballast").write_bytes(bytes(shutil.disk_usage(disk).free - 1000000))
+    site.entries[0]["record"]["folder"] = folder / "busy"
+    site.reload()
+
+    site.wait(lambda: len(set(files(disk / "busy")) - set(earlier)) > 0, "a new file")
+    await_problem(site, "is full")
+    assert not earlier[0].exists() and all(path.exists() for path in earlier[2:])
+
+
 def test_the_defaults_cannot_fill_a_small_disk(site, folder):
     disk = serve_on_small_disk(site, folder, "size=1m")
     site.wait(lambda: files(disk) and number_of(files(disk)[0]) > 1, "the first file to go")

@@ -34,152 +34,154 @@ struct Recorder {
     bool is_stopping, has_stopped;
 };
 
-static void recorder_unref(Recorder *self)
+static void recorder_unref(Recorder *recorder)
 {
-    if (atomic_fetch_sub(&self->n_refs, 1) > 1)
+    if (atomic_fetch_sub(&recorder->n_refs, 1) > 1)
         return;
 
-    backlog_done(&self->backlog);
-    pthread_cond_destroy(&self->changed);
-    free(self);
+    backlog_done(&recorder->backlog);
+    pthread_cond_destroy(&recorder->changed);
+    free(recorder);
 }
 
 /* These three need the lock. */
 
-static bool may_record(const Recorder *self, const FrameStamp *stamp)
+static bool may_record(const Recorder *recorder, const FrameStamp *stamp)
 {
-    return !stamp->filler && privacy_allows(self->patches, stamp->patches) &&
-           (stamp->captured > self->discarded.captured ||
-            stamp->patches != self->discarded.patches);
+    return !stamp->filler && privacy_allows(recorder->patches, stamp->patches) &&
+           (stamp->captured > recorder->discarded.captured ||
+            stamp->patches != recorder->discarded.patches);
 }
 
-static bool has_stalled(const Recorder *self)
+static bool has_stalled(const Recorder *recorder)
 {
-    return self->busy_since && now_nsec() - self->busy_since > STALL_TIME;
+    return recorder->busy_since && now_nsec() - recorder->busy_since > STALL_TIME;
 }
 
 /* Returns whether it differs from what was last logged. */
-static bool find_problem(Recorder *self, Error *ret)
+static bool find_problem(Recorder *recorder, Error *ret)
 {
-    if (has_stalled(self) || self->backlog.overflows)
+    if (has_stalled(recorder) || recorder->backlog.overflows)
         error_set(ret, -ETIMEDOUT, "cannot record to %s: the disk has stalled, or is too slow",
-                  self->folder);
+                  recorder->folder);
     else
-        *ret = self->problem;
+        *ret = recorder->problem;
 
-    if (strcmp(ret->message, self->logged.message) == 0)
+    if (strcmp(ret->message, recorder->logged.message) == 0)
         return false;
-    self->logged = *ret;
+    recorder->logged = *ret;
     return true;
 }
 
-bool recorder_has_problem(Recorder *self, Error *ret)
+bool recorder_has_problem(Recorder *recorder, Error *ret)
 {
-    pthread_mutex_lock(&self->lock);
-    bool is_new = find_problem(self, ret);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    bool is_new = find_problem(recorder, ret);
+    pthread_mutex_unlock(&recorder->lock);
 
     if (is_new && ret->message[0])
         log_error("%s", ret->message);
     else if (is_new)
-        log_info("now recording to %s", self->folder);
+        log_info("now recording to %s", recorder->folder);
     return ret->message[0];
 }
 
-static bool take_batch(Recorder *self, int64_t now, Batch *ret)
+static bool take_batch(Recorder *recorder, int64_t now, Batch *ret)
 {
-    pthread_mutex_lock(&self->lock);
-    self->busy_since = now_nsec();
-    self->writer.folder.limits = self->limits;
-    bool has_one = backlog_take(&self->backlog, now, ret);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->busy_since = now_nsec();
+    recorder->writer.folder.limits = recorder->limits;
+    bool has_one = backlog_take(&recorder->backlog, now, ret);
+    pthread_mutex_unlock(&recorder->lock);
     return has_one;
 }
 
 /* The patches may have changed while the disk was waited for. */
-static bool may_still_record(Recorder *self, const Batch *batch)
+static bool may_still_record(Recorder *recorder, const Batch *batch)
 {
-    pthread_mutex_lock(&self->lock);
-    bool may = may_record(self, &batch->packets[0]->stamp);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    bool may = may_record(recorder, &batch->packets[0]->stamp);
+    pthread_mutex_unlock(&recorder->lock);
     return may;
 }
 
-static void write_batch(Recorder *self, const Batch *batch)
+static void write_batch(Recorder *recorder, const Batch *batch)
 {
-    bool is_written = batch->count > 0 && record_writer_prepare(&self->writer, batch) &&
-                      may_still_record(self, batch) && record_writer_write(&self->writer, batch);
+    bool is_written = batch->count > 0 && record_writer_prepare(&recorder->writer, batch) &&
+                      may_still_record(recorder, batch) &&
+                      record_writer_write(&recorder->writer, batch);
 
     if (!is_written || batch->ends_run)
-        record_writer_end_file(&self->writer);
+        record_writer_end_file(&recorder->writer);
 
-    pthread_mutex_lock(&self->lock);
-    *(is_written ? &self->counters.written : &self->counters.lost) += (uint64_t)batch->count;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    *(is_written ? &recorder->counters.written : &recorder->counters.lost) +=
+        (uint64_t)batch->count;
+    pthread_mutex_unlock(&recorder->lock);
 }
 
-static void write_backlog(Recorder *self, int64_t now)
+static void write_backlog(Recorder *recorder, int64_t now)
 {
     Batch batch;
 
-    for (; take_batch(self, now, &batch); batch_done(&batch))
-        write_batch(self, &batch);
+    for (; take_batch(recorder, now, &batch); batch_done(&batch))
+        write_batch(recorder, &batch);
 }
 
-static void report(Recorder *self)
+static void report(Recorder *recorder)
 {
     Error logged;
 
-    pthread_mutex_lock(&self->lock);
-    self->busy_since = 0;
-    self->counters.stored = (uint64_t)record_writer_stored(&self->writer);
-    record_writer_problem(&self->writer, &self->problem);
-    bool keeps_too_few = self->backlog.keeps_too_few;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->busy_since = 0;
+    recorder->counters.stored = (uint64_t)record_writer_stored(&recorder->writer);
+    record_writer_problem(&recorder->writer, &recorder->problem);
+    bool keeps_too_few = recorder->backlog.keeps_too_few;
+    pthread_mutex_unlock(&recorder->lock);
 
-    recorder_has_problem(self, &logged);
-    if (keeps_too_few && !self->warned_of_memory)
+    recorder_has_problem(recorder, &logged);
+    if (keeps_too_few && !recorder->warned_of_memory)
         log_warning("clips will start late, since `before` takes over %zu MiB; lower it, or the "
                     "bitrate",
                     MAX_KEPT_BYTES >> 20);
-    self->warned_of_memory = keeps_too_few;
+    recorder->warned_of_memory = keeps_too_few;
 }
 
 /* Returns the flag, once it is set or the time has come. It needs the lock. */
-static bool await_flag(Recorder *self, const bool *flag, int64_t deadline)
+static bool await_flag(Recorder *recorder, const bool *flag, int64_t deadline)
 {
     struct timespec until = to_timespec(deadline);
 
-    while (!*flag && pthread_cond_timedwait(&self->changed, &self->lock, &until) == 0)
+    while (!*flag && pthread_cond_timedwait(&recorder->changed, &recorder->lock, &until) == 0)
         continue;
     return *flag;
 }
 
 static void *run(void *argument)
 {
-    Recorder *self = argument;
+    Recorder *recorder = argument;
 
-    log_set_camera(self->camera);
+    log_set_camera(recorder->camera);
     for (bool is_stopping = false; !is_stopping;) {
         int64_t now = now_nsec();
 
-        write_backlog(self, now);
-        record_writer_flush(&self->writer);
-        report(self);
+        write_backlog(recorder, now);
+        record_writer_flush(&recorder->writer);
+        report(recorder);
 
-        pthread_mutex_lock(&self->lock);
-        is_stopping = await_flag(self, &self->is_stopping, now + SYNC_INTERVAL);
-        pthread_mutex_unlock(&self->lock);
+        pthread_mutex_lock(&recorder->lock);
+        is_stopping = await_flag(recorder, &recorder->is_stopping, now + SYNC_INTERVAL);
+        pthread_mutex_unlock(&recorder->lock);
     }
-    write_backlog(self, NEVER);
-    record_writer_done(&self->writer);
+    write_backlog(recorder, NEVER);
+    record_writer_done(&recorder->writer);
     log_set_camera(NULL);
 
-    pthread_mutex_lock(&self->lock);
-    self->has_stopped = true;
-    pthread_cond_broadcast(&self->changed);
-    pthread_mutex_unlock(&self->lock);
-    recorder_unref(self);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->has_stopped = true;
+    pthread_cond_broadcast(&recorder->changed);
+    pthread_mutex_unlock(&recorder->lock);
+    recorder_unref(recorder);
     return NULL;
 }
 
@@ -188,104 +190,104 @@ int recorder_new(const RecordSettings *settings, const char *camera, uint64_t pa
 {
     pthread_t thread;
 
-    Recorder *self = malloc(sizeof(*self));
-    if (!self)
+    Recorder *recorder = malloc(sizeof(*recorder));
+    if (!recorder)
         return error_oom(error);
 
-    *self = (Recorder){.n_refs = 2,
-                       .writer.folder = {.path = self->folder, .camera = self->camera},
-                       .lock = PTHREAD_MUTEX_INITIALIZER};
-    memcpy(self->folder, settings->folder, sizeof(self->folder));
-    snprintf(self->camera, sizeof(self->camera), "%s", camera);
-    monotonic_cond_init(&self->changed);
-    recorder_configure(self, settings, patches);
+    *recorder = (Recorder){.n_refs = 2,
+                           .writer.folder = {.path = recorder->folder, .camera = recorder->camera},
+                           .lock = PTHREAD_MUTEX_INITIALIZER};
+    memcpy(recorder->folder, settings->folder, sizeof(recorder->folder));
+    snprintf(recorder->camera, sizeof(recorder->camera), "%s", camera);
+    monotonic_cond_init(&recorder->changed);
+    recorder_configure(recorder, settings, patches);
 
-    int r = -pthread_create(&thread, NULL, run, self);
+    int r = -pthread_create(&thread, NULL, run, recorder);
     if (r < 0) {
-        self->n_refs = 1;
-        recorder_unref(self);
+        recorder->n_refs = 1;
+        recorder_unref(recorder);
         return error_set_errno(error, r, "cannot start a thread");
     }
 
     pthread_detach(thread);
-    *ret = self;
+    *ret = recorder;
     return 0;
 }
 
-void recorder_free(Recorder *self, int64_t patience)
+void recorder_free(Recorder *recorder, int64_t patience)
 {
-    if (!self)
+    if (!recorder)
         return;
 
-    pthread_mutex_lock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
     /* Its thread may never come back for these. */
-    bool is_lost = has_stalled(self);
+    bool is_lost = has_stalled(recorder);
     if (is_lost)
-        backlog_clear(&self->backlog);
+        backlog_clear(&recorder->backlog);
 
-    backlog_put(&self->backlog, NULL);
-    self->is_stopping = true;
-    pthread_cond_broadcast(&self->changed);
-    await_flag(self, &self->has_stopped, now_nsec() + (is_lost ? 0 : patience));
-    pthread_mutex_unlock(&self->lock);
-    recorder_unref(self);
+    backlog_put(&recorder->backlog, NULL);
+    recorder->is_stopping = true;
+    pthread_cond_broadcast(&recorder->changed);
+    await_flag(recorder, &recorder->has_stopped, now_nsec() + (is_lost ? 0 : patience));
+    pthread_mutex_unlock(&recorder->lock);
+    recorder_unref(recorder);
 }
 
-bool recorder_suits(const Recorder *self, const RecordSettings *settings, const char *camera)
+bool recorder_suits(const Recorder *recorder, const RecordSettings *settings, const char *camera)
 {
-    return strcmp(self->folder, settings->folder) == 0 && strcmp(self->camera, camera) == 0;
+    return strcmp(recorder->folder, settings->folder) == 0 && strcmp(recorder->camera, camera) == 0;
 }
 
-void recorder_configure(Recorder *self, const RecordSettings *settings, uint64_t patches)
+void recorder_configure(Recorder *recorder, const RecordSettings *settings, uint64_t patches)
 {
-    pthread_mutex_lock(&self->lock);
-    self->patches = patches;
-    self->limits = (RecordLimits){llround(settings->max_days * (double)NSEC_PER_DAY),
-                                  llround(settings->max_gb * BYTES_PER_GB)};
-    backlog_configure(&self->backlog, settings);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->patches = patches;
+    recorder->limits = (RecordLimits){llround(settings->max_days * (double)NSEC_PER_DAY),
+                                      llround(settings->max_gb * BYTES_PER_GB)};
+    backlog_configure(&recorder->backlog, settings);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
-Phrase recorder_describe(const Recorder *self)
+Phrase recorder_describe(const Recorder *recorder)
 {
-    return phrase("%s/%s-*.mp4", self->folder, self->camera);
+    return phrase("%s/%s-*.mp4", recorder->folder, recorder->camera);
 }
 
-void recorder_put(Recorder *self, Packet *packet)
+void recorder_put(Recorder *recorder, Packet *packet)
 {
-    pthread_mutex_lock(&self->lock);
-    backlog_put(&self->backlog, packet && may_record(self, &packet->stamp) ? packet : NULL);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    backlog_put(&recorder->backlog, packet && may_record(recorder, &packet->stamp) ? packet : NULL);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
-void recorder_discard(Recorder *self)
+void recorder_discard(Recorder *recorder)
 {
-    pthread_mutex_lock(&self->lock);
-    self->discarded = (FrameStamp){.captured = now_nsec(), .patches = self->patches};
-    backlog_clear(&self->backlog);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    recorder->discarded = (FrameStamp){.captured = now_nsec(), .patches = recorder->patches};
+    backlog_clear(&recorder->backlog);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
-void recorder_begin_clip(Recorder *self, int64_t captured)
+void recorder_begin_clip(Recorder *recorder, int64_t captured)
 {
-    pthread_mutex_lock(&self->lock);
-    backlog_begin_clip(&self->backlog, captured);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    backlog_begin_clip(&recorder->backlog, captured);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
-void recorder_end_clip(Recorder *self, int64_t captured)
+void recorder_end_clip(Recorder *recorder, int64_t captured)
 {
-    pthread_mutex_lock(&self->lock);
-    backlog_end_clip(&self->backlog, captured);
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    backlog_end_clip(&recorder->backlog, captured);
+    pthread_mutex_unlock(&recorder->lock);
 }
 
-void recorder_collect(Recorder *self, RecordCounters *total)
+void recorder_collect(Recorder *recorder, RecordCounters *total)
 {
-    pthread_mutex_lock(&self->lock);
-    total->written += self->counters.written;
-    total->lost += self->counters.lost + self->backlog.n_lost;
-    total->stored = self->counters.stored;
-    self->counters.written = self->counters.lost = self->backlog.n_lost = 0;
-    pthread_mutex_unlock(&self->lock);
+    pthread_mutex_lock(&recorder->lock);
+    total->written += recorder->counters.written;
+    total->lost += recorder->counters.lost + recorder->backlog.n_lost;
+    total->stored = recorder->counters.stored;
+    recorder->counters.written = recorder->counters.lost = recorder->backlog.n_lost = 0;
+    pthread_mutex_unlock(&recorder->lock);
 }
