@@ -144,6 +144,20 @@ def test_a_new_patch_is_in_every_frame_that_is_written_after_it(site, folder):
         assert pictures[:, :, :72].max() < 50 and pictures[:, :, 88:].min() > 200
 
 
+def test_viewers_share_the_encoder_and_leave_the_file_whole(site, folder):
+    site.add("front", PATTERN, record={"folder": folder})
+    site.serve()
+    await_frames(site)
+    viewer = site.watch(route="stream.mp4")
+    await_frames(site)
+    viewer.close()
+    count = await_frames(site)
+    site.stop()
+
+    [path] = files(folder)
+    assert len(play(path)) >= count and len(site.lines("encoding H.264")) == 1
+
+
 def test_on_demand_records_only_while_somebody_watches(site, folder):
     camera = site.camera(mode("YUYV", photo()))
     site.add("front", {"device": camera.path}, on_demand=True, record={"folder": folder})
