@@ -43,6 +43,7 @@ PLACES = {
     "the http group": f"{CAMERAS} http = {{ @ }};",
     "a source": in_source("@"),
     "a stream group": in_camera(f"{SOURCE} stream = {{ @ }};"),
+    "a record group": in_camera(f'{SOURCE} record = {{ folder = "a"; @ }};'),
     "the list of cameras": "http = {}; cameras = (@);",
     "an in_range step": in_chain('{ op = "in_range"; low = [0, 0, 0]; high = [9, 9, 9]; @ }'),
     "a fill step": in_chain('{ op = "fill"; width = 9; height = 9; @ }'),
@@ -93,6 +94,8 @@ def check(build, camchain, tmp_path):
             cv2.imwrite(str(tmp_path / name), np.zeros((48, 64), np.uint8))
         (tmp_path / "a.conf").write_text(INSTALLED.sub("", text), encoding="utf-8")
         result = camchain("check", "-c", "a.conf", cwd=tmp_path)
+        if b"needs GStreamer" in result.stderr and not (build / "camchain-video").exists():
+            pytest.skip("this build has no GStreamer")
         return (
             f"status {result.returncode}, {result.stderr.decode()}" if result.returncode else None
         )
