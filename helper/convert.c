@@ -1,6 +1,7 @@
 #include "helper/convert.h"
 
 #include "codec/exif.h"
+#include "helper/yuv.h"
 
 static bool parsers_tell_colours(void)
 {
@@ -10,23 +11,32 @@ static bool parsers_tell_colours(void)
     return minor >= 18;
 }
 
+/* As the caps have them. A GstVideoInfo drops a range that comes without a matrix. */
+static GstVideoColorimetry read_colours(const GstCaps *caps)
+{
+    const char *text = gst_structure_get_string(gst_caps_get_structure(caps, 0), "colorimetry");
+    GstVideoColorimetry colours = {0};
+
+    if (text)
+        gst_video_colorimetry_from_string(&colours, text);
+    return colours;
+}
+
 /* A decoder guesses BT.709 for a large picture that has no tag, but those come from ffmpeg and
  * OpenCV, which use BT.601. What goes into the decoder tells a tag from a guess. */
 static GstVideoColorimetry find_colours(const Input *input, const Conversion *conversion)
 {
-    GstVideoColorimetry colours = conversion->from.colorimetry, tagged = {0};
+    GstVideoColorimetry colours = read_colours(conversion->caps);
     const DecodeJob *job = input->job;
-    g_autoptr(GstCaps) caps = input->decoder
-                                  ? gst_pad_get_current_caps(input->decoder->sinkpads->data)
-                                  : gst_caps_ref(conversion->caps);
-    const GstStructure *fields = gst_caps_get_structure(caps ?: conversion->caps, 0);
-    const char *tag = gst_structure_get_string(fields, "colorimetry");
+    g_autoptr(GstCaps) coded =
+        input->decoder ? gst_pad_get_current_caps(input->decoder->sinkpads->data) : NULL;
+    GstVideoColorimetry tagged = coded ? read_colours(coded) : colours;
 
-    if (gst_structure_has_name(fields, "image/jpeg"))
-        tagged.range = GST_VIDEO_COLOR_RANGE_0_255;
-    else if (tag && job->kind != INPUT_CSI)
-        gst_video_colorimetry_from_string(&tagged, tag);
-    else if (input->decoder && !parsers_tell_colours())
+    if (coded && gst_structure_has_name(gst_caps_get_structure(coded, 0), "image/jpeg"))
+        tagged = (GstVideoColorimetry){.range = GST_VIDEO_COLOR_RANGE_0_255};
+    else if (job->kind == INPUT_CSI)
+        tagged = (GstVideoColorimetry){0};
+    else if (!tagged.matrix && !parsers_tell_colours())
         tagged.matrix = colours.matrix;
 
     colours.matrix =
@@ -73,6 +83,11 @@ static ImageSpec spec_of(const GstVideoInfo *layout)
     };
 }
 
+static bool decodes_yuv(const Conversion *conversion)
+{
+    return GST_VIDEO_INFO_IS_YUV(&conversion->from) && GST_VIDEO_INFO_IS_RGB(&conversion->to);
+}
+
 static void prepare_converter(Conversion *conversion)
 {
     GstVideoInfo *from = &conversion->from, *to = &conversion->to;
@@ -91,7 +106,10 @@ static void prepare_converter(Conversion *conversion)
         to->colorimetry = from->colorimetry;
         to->chroma_site = from->chroma_site;
     }
-    conversion->converter = gst_video_converter_new(from, to, NULL);
+    if (decodes_yuv(conversion))
+        conversion->row = g_realloc(conversion->row, yuv_row_size(from));
+    else
+        conversion->converter = gst_video_converter_new(from, to, NULL);
 }
 
 int conversion_follow(Conversion *conversion, const Input *input, GstSample *sample, Error *error)
@@ -137,7 +155,9 @@ int conversion_run(Conversion *conversion, GstSample *sample, const Image *resul
     /* A decoder's buffer may be larger than the picture. */
     from.info.width = to.info.width;
     from.info.height = to.info.height;
-    if (conversion->converter)
+    if (decodes_yuv(conversion))
+        yuv_to_bgr(&from, &conversion->from, conversion->row, target->planes);
+    else if (conversion->converter)
         gst_video_converter_frame(conversion->converter, &from, &to);
     else
         gst_video_frame_copy(&to, &from);

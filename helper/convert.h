@@ -12,7 +12,8 @@ typedef struct Conversion {
     GstCaps *caps;
     int orientation;
     GstVideoInfo from, to;
-    GstVideoConverter *converter; /* NULL where the rows are only copied */
+    GstVideoConverter *converter; /* NULL where the rows are only copied, or YUV becomes BGR */
+    void *row;                    /* for the latter */
     ImageBuffer unturned;
     ImageSpec spec; /* of the result */
 } Conversion;

@@ -116,10 +116,15 @@ static int64_t capture_time(const Decoding *decoding, GstSample *sample)
     return time < now - MAX_AGE ? now : MIN(time, now);
 }
 
+static int64_t nominal_period(const Decoding *decoding)
+{
+    return MAX((int64_t)(NSEC_PER_SEC / (decoding->format.fps ?: USUAL_FPS)), 1);
+}
+
 /* From the last frame to this one: by their own times, or else by the rate. */
 static int64_t interval(Decoding *decoding, GstSample *sample)
 {
-    int64_t period = (int64_t)(NSEC_PER_SEC / (decoding->format.fps ?: USUAL_FPS));
+    int64_t period = nominal_period(decoding);
     GstClockTime last = decoding->position, position = running_time(sample);
 
     decoding->position = position;
@@ -145,6 +150,7 @@ static int schedule(Decoding *decoding, GstSample *sample, Error *error)
     decoding->time += interval(decoding, sample);
     if (!is_paced(decoding)) {
         decoding->time = decoding->n_in_pass ? decoding->time : 0;
+        losses_add_frame(&decoding->input.losses, decoding->time, nominal_period(decoding));
         return 0;
     }
 
@@ -282,6 +288,18 @@ static void warn(Error *error)
     daemon_send_text(MESSAGE_WARNING, 0, error->message);
 }
 
+/* No failure, since a file that is whole may look the same. */
+static void warn_of_losses(const Decoding *decoding)
+{
+    const Input *input = &decoding->input;
+    Error error;
+
+    if (losses_check(&input->losses, decoding->format.duration, input->other, &error) < 0) {
+        error_set(&error, -EBADMSG, "%s, so it may be damaged", error.message);
+        warn(&error);
+    }
+}
+
 static int run_passes(Decoding *decoding, Error *error)
 {
     const DecodeJob *job = decoding->job;
@@ -330,8 +348,13 @@ int run_decode(const void *settings, Error *error)
 
     int r = job->mode == DECODE_CHECK ? check(&decoding, error) : run_passes(&decoding, error);
 
+    if (r == -ENODATA && job->mode == DECODE_ALL) {
+        warn_of_losses(&decoding);
+        r = 0;
+    }
+
     /* The daemon hears first, since closing a source that has failed may hang. */
-    if (r >= 0 || (r == -ENODATA && job->mode == DECODE_ALL)) {
+    if (r >= 0) {
         daemon_send_text(MESSAGE_END, 0, "");
     } else {
         secrets_hide(error);

@@ -87,7 +87,9 @@ static void prepare_element(Input *input, GstElement *element)
 
     gst_object_replace((GstObject **)&input->decoder, GST_OBJECT(element));
     input->decoder_is_hardware = is_hardware(factory);
-    builder_set(&builder, "enable-max-performance=true");
+    builder_set(&builder, "enable-max-performance=true idct-method=islow");
+    if (input->job->mode == DECODE_ALL)
+        losses_watch(&input->losses, element);
     if (input->is_live)
         builder_set(&builder, "max-errors=-1 output-corrupt=false");
 }
@@ -307,6 +309,13 @@ static void connect_decodebin(Input *input)
     g_signal_connect(input->decodebin, "no-more-pads", G_CALLBACK(refuse_without_video), input);
 }
 
+/* The bus is read only while no frame comes, so other messages would pile up. */
+static GstBusSyncReply keep_errors(_unused_ GstBus *bus, GstMessage *message,
+                                   _unused_ void *userdata)
+{
+    return GST_MESSAGE_TYPE(message) == GST_MESSAGE_ERROR ? GST_BUS_PASS : GST_BUS_DROP;
+}
+
 int input_open(Input *input, const DecodeJob *job, bool software_only, Error *error)
 {
     static int (*const build[])(Input *, Error *) = {[INPUT_FILE] = build_file,
@@ -337,6 +346,9 @@ int input_open(Input *input, const DecodeJob *job, bool software_only, Error *er
     gst_pad_add_probe(input->sink->sinkpads->data, GST_PAD_PROBE_TYPE_DATA_DOWNSTREAM, watch_sink,
                       input, NULL);
     gst_pipeline_use_clock(GST_PIPELINE(builder->pipeline), monotonic);
+
+    g_autoptr(GstBus) bus = gst_element_get_bus(builder->pipeline);
+    gst_bus_set_sync_handler(bus, keep_errors, NULL, NULL);
     if (input->decodebin)
         connect_decodebin(input);
     return 0;

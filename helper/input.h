@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "helper/elements.h"
+#include "helper/losses.h"
 #include "helper/y4m.h"
 #include "video/jobs.h"
 
@@ -25,6 +26,7 @@ typedef struct Input {
     bool has_rtsp_stream;
     GstElement *decoder; /* or NULL */
     bool decoder_is_hardware;
+    Losses losses; /* only for DECODE_ALL */
     char *undecodable, *other; /* the media types of what is not shown: video, and anything else */
 } Input;
 
