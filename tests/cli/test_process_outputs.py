@@ -163,7 +163,7 @@ def test_a_fifo_and_a_descriptor_are_written_in_place(process, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "ending", "bmp tif TIFF webp gif avif heic jp2 pbm xwd mp4 avi MKV 264 y4m mjpg mjpeg".split()
+    "ending", "bmp tif TIFF webp gif avif heic jp2 pbm xwd mov WEBM 264 ts mjpg mjpeg".split()
 )
 def test_other_pictures_and_videos_are_refused_before_any_work(process, tmp_path, ending):
     result = process("missing", f"out.{ending}", status=os.EX_USAGE)

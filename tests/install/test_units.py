@@ -47,7 +47,14 @@ def test_the_relay_is_confined_as_the_daemon_is():
     def confinement(unit):
         return set(unit[unit.index("CapabilityBoundingSet") :].splitlines())
 
-    assert all(line.startswith("#") for line in confinement(UNIT) ^ confinement(RELAY_UNIT))
+    difference = confinement(UNIT) ^ confinement(RELAY_UNIT)
+    assert {line for line in difference if not line.startswith("#")} == {"PrivateTmp=yes"}
+
+
+def test_the_daemon_reaches_argus_and_network_cameras():
+    settings = [line for line in UNIT.splitlines() if not line.startswith("#")]
+    assert not re.findall(r".*(?:/tmp|PrivateTmp|PrivateNetwork|IPAddress).*", "\n".join(settings))
+    assert "RestrictAddressFamilies=AF_UNIX AF_NETLINK AF_INET AF_INET6" in settings
 
 
 @pytest.mark.parametrize(
