@@ -3,6 +3,7 @@
 #include <stdint.h>
 #include <string.h>
 
+#define MAX_PORT_DIGITS 5
 #define DIGITS "0123456789"
 #define HOST_CHARACTERS DIGITS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ.-_"
 
@@ -37,8 +38,10 @@ static const char *take_host(const char *text, Url *url)
 
     const char *next = host + length + is_ipv6;
     if (*next == ':') {
-        url->port = (int)MIN(strtoul(++next, NULL, 10), UINT16_MAX + 1UL);
-        next += strspn(next, DIGITS);
+        size_t n_digits = strspn(++next, DIGITS);
+
+        url->port = n_digits <= MAX_PORT_DIGITS ? (int)strtol(next, NULL, 10) : 0;
+        next += n_digits;
     }
     return url->port > 0 && url->port <= UINT16_MAX && strchr("/?", *next) ? next : NULL;
 }

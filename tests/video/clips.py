@@ -115,3 +115,9 @@ def await_problem(site, text, camera="front"):
         return status["state"] == "no signal" and text in status["problem"] and status["problem"]
 
     return site.wait(problem, f"no signal, because of {text!r}")
+
+
+def await_frames(site, count=1, camera="front"):
+    """Waits for so many more from the source."""
+    goal = site.metric("frames_in_total", camera) + count
+    site.wait(lambda: site.metric("frames_in_total", camera) >= goal, f"frames on {camera}")

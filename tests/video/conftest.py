@@ -5,7 +5,7 @@ import pytest
 
 HERE = pathlib.Path(__file__).resolve().parent
 sys.path += [str(HERE.parent / name) for name in ("video", "server", "daemon", "fake-device")]
-pytest.register_assert_rewrite("clips", "recordings", "server_rig", "server_client")
+pytest.register_assert_rewrite("clips", "ip_cameras", "recordings", "server_rig", "server_client")
 
 
 @pytest.fixture
