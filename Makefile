@@ -48,10 +48,11 @@ GSTREAMER_LIBRARIES := gstreamer-app-1.0 gstreamer-video-1.0
 GSTREAMER ?= $(if $(shell pkg-config --exists $(GSTREAMER_LIBRARIES) && echo yes),yes,no)
 GSTREAMER_CPPFLAGS = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(GSTREAMER_LIBRARIES) 2>/dev/null))
 HELPER_SOURCES := $(wildcard helper/*.c) $(addprefix daemon/,video/wire.c base/error.c base/path.c \
-	base/url.c codec/exif.c media/format.c media/image.c media/image-buffer.c media/shared-image.c)
+	base/url.c codec/exif.c codec/jpeg-walk.c media/format.c media/image.c \
+	media/image-buffer.c media/shared-image.c)
 
 $(BUILD)/camchain-video: $(HELPER_SOURCES) $(BUILD)/settings \
-		$(wildcard helper/*.h $(addprefix daemon/,video/*.h base/*.h media/*.h codec/exif.h))
+		$(wildcard helper/*.h $(addprefix daemon/,video/*.h base/*.h media/*.h codec/*.h))
 	@echo "$(if $(filter yes,$(GSTREAMER)),CC helper,No GStreamer in use: building without H.264 and the sources that need it.)"
 	@$(if $(filter yes,$(GSTREAMER)),$(CC) $(ALL_CPPFLAGS) $(GSTREAMER_CPPFLAGS) \
 		$(filter-out -fsanitize% --coverage,$(ALL_CFLAGS)) $(LDFLAGS) -o $@ $(HELPER_SOURCES) \

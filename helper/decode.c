@@ -186,7 +186,8 @@ static int send_frame(Decoding *decoding, GstSample *sample, Error *error)
     uint64_t id =
         shared_image_id(image) * DECODER_PICTURES + (uint64_t)(picture - decoding->pictures);
     daemon_send(&(Message){MESSAGE_FRAME, .id = id, .time = decoding->time,
-                           .n_skipped = decoding->n_skipped},
+                           .n_skipped = decoding->n_skipped,
+                           .n_damaged = g_atomic_int_and(&decoding->input.n_damaged, 0)},
                 NULL, shared_image_fd(image));
     picture->is_lent = true;
     decoding->n_skipped = 0;

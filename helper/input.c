@@ -6,6 +6,7 @@
 
 #include "base/path.h"
 #include "codec/exif.h"
+#include "codec/jpeg-walk.h"
 #include "helper/network.h"
 
 #define NVMM "memory:NVMM"
@@ -71,6 +72,27 @@ static void set_live(Input *input)
     gst_app_sink_set_drop(GST_APP_SINK(input->sink), TRUE);
 }
 
+/* jpegdec would end the stream at such a frame, or join it to the next. */
+static GstPadProbeReturn drop_damaged_jpeg(_unused_ GstPad *pad, GstPadProbeInfo *info,
+                                           void *userdata)
+{
+    Input *input = userdata;
+    JpegLayout layout;
+    GstMapInfo bytes;
+    Error only_counted;
+
+    if (!gst_buffer_map(info->data, &bytes, GST_MAP_READ))
+        return GST_PAD_PROBE_OK;
+
+    int r = jpeg_check(bytes.data, bytes.size, &(JpegRules){0}, &layout, &only_counted);
+    gst_buffer_unmap(info->data, &bytes);
+    if (r >= 0)
+        return GST_PAD_PROBE_OK;
+
+    g_atomic_int_inc(&input->n_damaged);
+    return GST_PAD_PROBE_DROP;
+}
+
 static void prepare_element(Input *input, GstElement *element)
 {
     GstElementFactory *factory = gst_element_get_factory(element);
@@ -80,6 +102,7 @@ static void prepare_element(Input *input, GstElement *element)
     if (factory && g_str_equal(GST_OBJECT_NAME(factory), "multipartdemux")) {
         builder_set(&builder, "single-stream=true");
         set_live(input);
+        input->is_multipart = true;
     }
     if (!factory || !is_decoder(factory) || GST_ELEMENT_PARENT(element) != input->decodebin ||
         g_atomic_int_get(&input->has_video))
@@ -88,6 +111,9 @@ static void prepare_element(Input *input, GstElement *element)
     gst_object_replace((GstObject **)&input->decoder, GST_OBJECT(element));
     input->decoder_is_hardware = is_hardware(factory);
     builder_set(&builder, "enable-max-performance=true idct-method=islow");
+    if (input->is_multipart && strstr(GST_OBJECT_NAME(factory), "jpeg"))
+        gst_pad_add_probe(element->sinkpads->data, GST_PAD_PROBE_TYPE_BUFFER, drop_damaged_jpeg,
+                          input, NULL);
     if (input->job->mode == DECODE_ALL)
         losses_watch(&input->losses, element);
     if (input->is_live)

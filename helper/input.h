@@ -21,12 +21,13 @@ typedef struct Input {
     bool is_live;    /* frames come at their own pace, and only the newest is kept */
     bool has_clock;  /* their times are those of capture */
     int n_arrived;   /* atomic */
+    guint n_damaged; /* atomic; the user takes them away */
     int orientation; /* as EXIF has it */
     int has_video;   /* atomic */
-    bool has_rtsp_stream;
+    bool has_rtsp_stream, is_multipart;
     GstElement *decoder; /* or NULL */
     bool decoder_is_hardware;
-    Losses losses; /* only for DECODE_ALL */
+    Losses losses;             /* only for DECODE_ALL */
     char *undecodable, *other; /* the media types of what is not shown: video, and anything else */
 } Input;
 

@@ -153,6 +153,7 @@ static int video_read(Source *source, _unused_ bool needs_pixels, Frame **ret, E
         if (newest.id)
             video_decoder_release(&self->decoder, newest.id);
         source->counters->skipped += message.n_skipped + (newest.id != 0);
+        source->counters->damaged += message.n_damaged;
         newest = message;
     }
     if (r < 0 || !newest.id)

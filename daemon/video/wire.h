@@ -28,10 +28,10 @@ typedef struct Message {
     MessageKind kind;
     uint32_t size; /* of the payload */
     uint64_t id;
-    int64_t time;       /* of a frame or packet, in nanoseconds */
-    int code;           /* of a failure: a negative errno */
-    bool is_key;        /* a frame is to become a key frame */
-    uint32_t n_skipped; /* frames that were dropped before this one */
+    int64_t time;                  /* of a frame or packet, in nanoseconds */
+    int code;                      /* of a failure: a negative errno */
+    bool is_key;                   /* a frame is to become a key frame */
+    uint32_t n_skipped, n_damaged; /* frames that were dropped before this one */
 } Message;
 
 /* `fd` may be -1. Only one thread at a time may send. */

@@ -102,6 +102,7 @@ def test_damaged_jpegs_do_not_end_the_stream(site, mjpeg):
     mjpeg.jpegs = [good[:200], good, b"no JPEG at all", good]
     await_frames(site, 20)
     assert helpers(site) == running
+    assert site.metric("frames_dropped_total", cause="damaged") > 0
 
 
 @pytest.mark.parametrize(
