@@ -1,6 +1,7 @@
 #include "http/changes.h"
 
 #include "base/clock.h"
+#include "http/guard.h"
 
 /* More than a camera gets for a trial, so only a file or a back end that hangs uses it up. */
 #define PATIENCE_SEC 15
@@ -57,14 +58,30 @@ void changes_retry(Changes *changes)
         resume(changes, request);
 }
 
+static void cancel(Changes *changes, Request *request, const Error *reason)
+{
+    manager_cancel(request->manager, request);
+    changes_end(changes, request, -ECANCELED, reason);
+}
+
+void changes_cancel_unauthorised(Changes *changes, const Access *access)
+{
+    static const Error reason = {.message = "its user may no longer tune"};
+    Error error;
+
+    for (Request *request = changes->running, *next; request; request = next) {
+        next = request->next_waiting;
+        if (guard_inspect(request, access, &error) < 0 || request->role < ROLE_TUNE)
+            cancel(changes, request, &reason);
+    }
+}
+
 void changes_cancel_all(Changes *changes)
 {
     static const Error restart = {.message = "the server restarts"};
 
-    while (changes->running) {
-        manager_cancel(changes->running->manager, changes->running);
-        changes_end(changes, changes->running, -ECANCELED, &restart);
-    }
+    while (changes->running)
+        cancel(changes, changes->running, &restart);
     for (Request *request = changes->waiting; request; request = request->next_waiting)
         set_result(request, -ECANCELED, &restart);
     changes_retry(changes);

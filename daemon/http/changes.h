@@ -22,5 +22,8 @@ void changes_end(Changes *changes, Request *request, int result, const Error *er
 /* Resumes the requests that wait for their turn. */
 void changes_retry(Changes *changes);
 
+/* Undoes the running changes of those whom `access` does not allow to tune. */
+void changes_cancel_unauthorised(Changes *changes, const Access *access);
+
 /* Undoes every running change, and resumes every request with a failure. */
 void changes_cancel_all(Changes *changes);

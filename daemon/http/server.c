@@ -272,11 +272,12 @@ void server_follow_config(Server *server)
         server->retry = (Retry){0};
     }
 
-    /* Whoever has lost the right to watch must not go on doing so. Any other request is checked
-     * again whenever it is resumed. */
+    /* Whoever has lost the right to watch or tune must not go on doing so. Any other request is
+     * checked again whenever it is resumed. */
     // NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c): see Access
     if (memcmp(&server->access, access, sizeof(*access)) != 0) {
         viewers_dismiss_all(&server->viewers);
+        changes_cancel_unauthorised(&server->changes, access);
         memcpy(&server->access, access, sizeof(*access));
     }
     viewers_follow_config(&server->viewers);
