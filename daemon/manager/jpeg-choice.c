@@ -25,7 +25,6 @@ static int prepare(Backend *backend, JpegWork work, Error *error)
         return backend->new_encoder(backend, &encoder, error);
     if (work == JPEG_DECODING && backend->new_decoder)
         return backend->new_decoder(backend, &decoder, error);
-    return 0; // HACK
     return error_set(error, -EOPNOTSUPP, "this back end has no such kernels");
 }
 

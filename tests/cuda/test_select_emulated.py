@@ -24,6 +24,7 @@ def test_a_frame_has_one_wait_and_no_download(emulator, board):
         return run.log
 
     short, long = log(1), log(3)
-    assert long.count("cuEventSynchronize") - short.count("cuEventSynchronize") == 2
+    waits = "cuEventSynchronize", "cuStreamQuery"
+    assert sum(long.count(call) - short.count(call) for call in waits) == 2
     assert not [line for line in long if line.startswith("+ copy device")]
     assert [line for line in long if "Alloc" in line] == [line for line in short if "Alloc" in line]

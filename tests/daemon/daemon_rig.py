@@ -118,7 +118,7 @@ class Rig:
 
     def start(self, program="camchain", backend=BACKEND, **variables):
         """Waits until the daemon is ready. With no `backend`, the config chooses it."""
-        if "EMULATED_GPU" in variables:  # timing JPEG there would take seconds
+        if "emulator" in variables.get("LD_LIBRARY_PATH", ""):  # timing JPEG there takes seconds
             self.settings.setdefault("jpeg", "cpu")
         self.config.write_text(self.text())
         self.manager.flush()
