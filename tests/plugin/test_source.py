@@ -41,7 +41,9 @@ def test_half_floats_reach_the_loopback_without_a_visit_to_the_host(plugin_site,
     )
     if EMULATED:
         n_planes = 3
-        assert set(plugin_site.copies()[n_planes:]) == {"device to device", "device to pinned"}
+        to_loopback = {"device to pinned", "device to registered"}
+        copies = set(plugin_site.copies()[n_planes:])
+        assert copies & to_loopback and copies - to_loopback == {"device to device"}
 
 
 @layouts
