@@ -18,6 +18,7 @@ sys.path += [
 
 import costs  # noqa: E402
 import clip  # noqa: E402
+import h264  # noqa: E402
 import peers  # noqa: E402
 import rig  # noqa: E402
 import serving  # noqa: E402
@@ -121,3 +122,13 @@ def test_a_viewer_of_another_chain_fails(two_mjpeg, monkeypatch):
 )
 def test_a_figure_is_held_to_its_target_and_its_goal(bounds, verdicts):
     assert [Figure("", value=value, **bounds).cells()[-1] for value in (1, 3, 5)] == verdicts
+
+
+@pytest.mark.parametrize("job", [h264.cost_of_camchain, h264.cost_of_gst_launch])
+def test_h264_is_costed_without_the_encoders_threads(small, monkeypatch, job):
+    if skipped := h264.why_no_video(small, "gst-launch-1.0"):
+        pytest.skip(skipped)
+
+    monkeypatch.setattr(h264, "MIN_DELIVERED", 0)
+    with rig.make_rig(small) as running:
+        assert job(running, 1) > 0

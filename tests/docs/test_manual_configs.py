@@ -5,6 +5,7 @@ for a number, and the groups in an op's help. Each must pass in one of the PLACE
 for the @. A `cuda` block that starts with // NAME.cu is a file which they may name.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -15,6 +16,7 @@ import pytest
 
 from docs.manual import PAGES, Page, page
 from tree import ROOT
+from video.jetson import Jetson
 
 
 def in_camera(settings):
@@ -44,6 +46,8 @@ PLACES = {
     "a source": in_source("@"),
     "a stream group": in_camera(f"{SOURCE} stream = {{ @ }};"),
     "a record group": in_camera(f'{SOURCE} record = {{ folder = "a"; @ }};'),
+    "a loopback group": in_camera(f'{SOURCE} loopback = {{ device = "/dev/video9"; @ }};'),
+    "a source, beside a url": in_source('url = "rtsp://127.0.0.1/"; @'),
     "the list of cameras": "http = {}; cameras = (@);",
     "an in_range step": in_chain('{ op = "in_range"; low = [0, 0, 0]; high = [9, 9, 9]; @ }'),
     "a fill step": in_chain('{ op = "fill"; width = 9; height = 9; @ }'),
@@ -83,6 +87,7 @@ def unchecked(page):
 def check(build, camchain, tmp_path):
     """Why a config is refused, or None. The files that it may name lie beside it."""
     (tmp_path / "users").write_text("view guest:password\n")
+    (tmp_path / "door.login").write_text("guest:password\n")
     for kernel in ROOT.glob("examples/*/*.cu"):
         shutil.copy(kernel, tmp_path)
 
@@ -93,7 +98,8 @@ def check(build, camchain, tmp_path):
         for name in re.findall(r'op = "image";[^}]*file = "([\w-]+\.png)"', text):
             cv2.imwrite(str(tmp_path / name), np.zeros((48, 64), np.uint8))
         (tmp_path / "a.conf").write_text(INSTALLED.sub("", text), encoding="utf-8")
-        result = camchain("check", "-c", "a.conf", cwd=tmp_path)
+        jetson = Jetson(build, tmp_path).variables if re.search(r"\bcsi = ", text) else {}
+        result = camchain("check", "-c", "a.conf", cwd=tmp_path, env={**os.environ, **jetson})
         if b"needs GStreamer" in result.stderr and not (build / "camchain-video").exists():
             pytest.skip("this build has no GStreamer")
         return (

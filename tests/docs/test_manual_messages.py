@@ -18,7 +18,7 @@ MESSAGES = [message for cell in FIRST_CELLS for message in SPAN.findall(cell)]
 @functools.lru_cache()
 def texts_of_the_program():
     """The string literals, with those that follow one another joined as the compiler does."""
-    files = [*ROOT.glob("daemon/**/*.c"), *ROOT.glob("cuda/*.c")]
+    files = [*ROOT.glob("daemon/**/*.c"), *ROOT.glob("cuda/*.c"), *ROOT.glob("helper/*.c")]
     code = "".join(path.read_text(encoding="utf-8") for path in files)
     literal = r'"((?:[^"\\\n]|\\.)*)"'
     runs = re.finditer(rf"/\*(?s:.*?)\*/|'(?:[^'\\]|\\.)'|(?P<run>(?:{literal}\s*)+)", code)

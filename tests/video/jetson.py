@@ -13,7 +13,7 @@ class Jetson:
         if not (plugins / "libgstjetson.so").exists():
             pytest.skip("the Jetson's stand-in elements are built only where GStreamer is")
         self.folder = folder / "jetson"
-        self.folder.mkdir()
+        self.folder.mkdir(exist_ok=True)
         self.variables = {
             "GST_PLUGIN_PATH": str(plugins),
             "GST_REGISTRY": str(build / "cache/jetson-registry.bin"),

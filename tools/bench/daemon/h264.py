@@ -26,6 +26,8 @@ X264 = (
     "x264enc speed-preset=ultrafast tune=zerolatency pass=qual quantizer=20 vbv-buf-capacity=500 "
     "bitrate=1800 key-int-max=60"
 )
+# The camera's own. With these and I420, videoconvert takes its fast path.
+COLOURS = "colorimetry=2:4:7:1"
 # GStreamer names a thread after the element that feeds the encoder, and x264's inherit that.
 ENCODER_THREADS = {"appsrc:src", "queue:src"}
 
@@ -124,8 +126,8 @@ def cost_of_gst_launch(rig: Rig, seconds: float) -> float:
         server.settimeout(DEADLINE)
         rig.start(
             f"gst-launch-1.0 v4l2src device={rig.cameras[0].path} io-mode=mmap ! "
-            "video/x-raw,format=YUY2,colorimetry=bt601 ! videoconvert dither=none ! "
-            f"video/x-raw,format=NV12,colorimetry=bt601 ! queue ! {X264} ! "
+            f"video/x-raw,format=YUY2,{COLOURS} ! videoconvert dither=none ! "
+            f"video/x-raw,format=I420,{COLOURS} ! queue ! {X264} ! "
             "mp4mux fragment-duration=1 streamable=true ! "
             f"tcpclientsink host=127.0.0.1 port={server.getsockname()[1]} sync=false".split()
         )
