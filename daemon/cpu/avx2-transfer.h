@@ -236,4 +236,38 @@ static bool avx2_encode_packed_yuv(const Row *row)
     }
     return true;
 }
+
+PIXEL_FN Words square_means(const Level *const *rows, ptrdiff_t x)
+{
+    return (weigh_pairs(load(rows[0] + x), 1, 1) + weigh_pairs(load(rows[1] + x), 1, 1) + 2) >> 2;
+}
+
+/* Only for colour, by the standard weights. */
+static bool avx2_encode_nv12(const Row *row)
+{
+    const Level *blue = row->input[0][0], *green = row->input[1][0], *red = row->input[2][0];
+
+    if (row->image->spec.format != &format_nv12 || row->n_channels == 1 ||
+        row->width < VECTOR_BYTES)
+        return false;
+
+    Level *luma = component_row(row->image, 0, row->y);
+    FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
+        Vector b = load(blue + x), g = load(green + x), r = load(red + x);
+
+        prefetch_at(luma + x, PREFETCH_DISTANCE);
+        store(luma + x, narrow(encode_luma_part(0, b, g, r), encode_luma_part(1, b, g, r)));
+    }
+    if (row->y % 2 == 0)
+        return true;
+
+    Level *chroma = component_row(row->image, 1, row->y);
+    FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
+        prefetch_at(chroma + x, PREFETCH_DISTANCE);
+        store(chroma + x,
+              encode_chroma_pairs(square_means(row->input[0], x), square_means(row->input[1], x),
+                                  square_means(row->input[2], x)));
+    }
+    return true;
+}
 #endif

@@ -95,7 +95,12 @@ MISTAKES = [
     ('inv"; }', 'inv";', 8, "the { on line 7 needs its }"),
     ('inv"; }', 'inv"; }\n{ op = "invert"; }', 8, "a comma"),
     ("backend", '@include "/"\nbackend', 2, "@include is not supported"),
-    ("backend", "rtsp = {};\nbackend", 2, 'setting "rtsp"; use backend, jpeg, threads, cameras or http'),
+    (
+        "backend",
+        "rtsp = {};\nbackend",
+        2,
+        'setting "rtsp"; use backend, jpeg, threads, cameras or http',
+    ),
     ('"cpu"', '"gpu"', 2, "use auto, cuda or cpu"),
     ('"cpu"', "(" * 100, 2, "nest"),
     ("cameras", "camera", 3, 'did you mean "cameras"'),

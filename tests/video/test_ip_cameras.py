@@ -110,7 +110,11 @@ def test_damaged_jpegs_do_not_end_the_stream(site, mjpeg):
     [
         ("/cam", f"{USER}:s3cret-but-wrong@", "Unauthorized"),
         ("/s3cret/elsewhere", f"{USER}:{PASSWORD}@", "Not Found"),
-        ("/still", f"{USER}:{PASSWORD}@", "this is one picture; give the URL of the camera's stream"),
+        (
+            "/still",
+            f"{USER}:{PASSWORD}@",
+            "this is one picture; give the URL of the camera's stream",
+        ),
         ("/", f"{USER}:{PASSWORD}@", "it holds no video, but text/html"),
     ],
     ids=["password", "path", "still", "page"],

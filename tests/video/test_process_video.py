@@ -98,7 +98,9 @@ def test_a_phones_video_is_turned_upright(process, clip, tmp_path):
 @pytest.mark.parametrize("ending", ["mp4", "mkv", "avi", "y4m"])
 def test_every_frame_is_written_at_the_inputs_rate(process, tmp_path, ending):
     """The names would mean something else in a pipeline or a URI."""
-    source = clips.write(tmp_path / "a b ! 'c\" %d#.y4m", moving(), "-pix_fmt yuv420p", "30000/1001")
+    source = clips.write(
+        tmp_path / "a b ! 'c\" %d#.y4m", moving(), "-pix_fmt yuv420p", "30000/1001"
+    )
     out = tmp_path / f"x ! fakesink name=%20.{ending}"
     result = process(source.name, out.name, chain='{ op = "invert"; }')
     assert "wrote 10 162x122 frames" in result.stderr
@@ -112,7 +114,9 @@ def test_uneven_times_reach_the_results_and_the_output(process, tmp_path):
     process("--results", "lines", "a.mkv", "out.mp4")
     times = pytest.approx([n * n / 25 for n in range(5)], abs=0.002)
     assert [json.loads(line)["time"] for line in open(tmp_path / "lines")] == times
-    assert [float(each["pts_time"]) for each in clips.probe(tmp_path / "out.mp4")["packets"]] == times
+    assert [
+        float(each["pts_time"]) for each in clips.probe(tmp_path / "out.mp4")["packets"]
+    ] == times
 
 
 def test_raw_frames_of_an_odd_size_become_a_video_with_a_black_line(process, tmp_path):
@@ -206,7 +210,9 @@ def test_a_new_file_plays_after_ctrl_c(build, tmp_path):
         assert running.wait(nodes.DEADLINE) == -signal.SIGINT
 
     def is_complete():
-        return subprocess.run(["ffprobe", tmp_path / "out.mp4"], capture_output=True).returncode == 0
+        return (
+            subprocess.run(["ffprobe", tmp_path / "out.mp4"], capture_output=True).returncode == 0
+        )
 
     nodes.wait_until(is_complete, "the end of the file")
     assert distance(clips.read(tmp_path / "out.mp4"), moving(5)) < 5

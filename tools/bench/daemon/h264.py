@@ -121,7 +121,6 @@ def cost_of_camchain(rig: Rig, seconds: float) -> float:
 
 
 def cost_of_gst_launch(rig: Rig, seconds: float) -> float:
-    """Its muxer and its sink run on the encoder's thread, and so are not counted against it."""
     with socket.create_server(("127.0.0.1", 0)) as server:
         server.settimeout(DEADLINE)
         rig.start(
