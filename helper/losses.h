@@ -1,4 +1,4 @@
-/* Finds the frames that a damaged file has lost. Demuxers and decoders pass over them in silence. */
+/* Finds the frames that a damaged file has lost. Demuxers and decoders do not report them. */
 #pragma once
 
 #include <gst/gst.h>

@@ -1,7 +1,7 @@
 """A real MediaMTX with the shipped config and scripts, and ffmpeg as viewer.
 
-The host may have no video driver, so the encoder reads a fake device. tests/vm/test_service.py reads
-a real one.
+The host may have no video driver, so the encoder reads a fake device. tests/vm/test_service.py
+reads a real one.
 """
 
 import base64

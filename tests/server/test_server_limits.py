@@ -44,12 +44,13 @@ def test_a_camera_that_never_tells_its_controls_keeps_no_connection_waiting(site
 
 def test_the_server_starts_anew_while_a_camera_is_asked(site):
     camera, [asker] = ask_a_hung_camera(site, 1)
-    site.http["hosts"] = ["camera.test"]
+    site.http["listen"] = "127.0.0.2:0"
     site.reload()
     asker.await_end()
+    site.said("serving http://127.0.0.2")
     assert site.get("/healthz").status == 200
     camera.mend()
-    assert len(site.get(CONTROLS).json) == len(nodes.WEBCAM)
+    site.wait(lambda: len(site.get(CONTROLS).json) == len(nodes.WEBCAM), "the controls")
 
 
 def forbid_more_descriptors(site):

@@ -62,7 +62,7 @@ def test_viewers_share_an_encoder_and_each_starts_on_a_key_frame(site):
 
 @pytest.mark.parametrize("bitrate", [32, 4000], ids=["in the kernel", "in the daemon"])
 def test_a_stalled_viewer_skips_to_a_key_frame_and_holds_up_nobody(site, bitrate):
-    """The slower stream takes seconds to fill a socket, so only the socket's state shows the lag."""
+    """The slower stream takes seconds to fill a socket, so only its state shows the lag."""
     noise = np.random.default_rng(1).integers(0, 256, (5, 48 * 64), np.uint8)
     camera = site.camera(Mode("GREY", 64, 48, list(noise)))
     site.add("front", {"device": camera.path}, stream={"bitrate": bitrate})

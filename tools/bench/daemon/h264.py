@@ -145,7 +145,7 @@ def compare_cost(setup: Setup, seconds: float) -> Iterator[Figure]:
     for side, job in [*enumerate((cost_of_camchain, cost_of_gst_launch))] * 3:
         with make_rig(at_720p(setup)) as rig:
             costs[side].append(job(rig, seconds))
-    own, peer = map(statistics.median, costs)
+    own, peer = statistics.median(costs[0]), statistics.median(costs[1])
     print(f"\nH.264 without the encoder: {own:.2f} ms a frame, and gst-launch {peer:.2f} ms")
     yield Figure(name, "x", 1, own / peer)
 

@@ -59,16 +59,13 @@ def play(fifo: pathlib.Path, setup: Setup, stop: threading.Event) -> None:
 
 
 def watch_page(port: int, seconds: float) -> list[float]:
-    from selenium import webdriver  # type: ignore
-    from selenium.webdriver.chrome.service import Service  # type: ignore
-
+    webdriver = importlib.import_module("selenium.webdriver")
+    service = webdriver.chrome.service.Service(shutil.which("chromedriver"))
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     for flag in FLAGS:
         options.add_argument(flag)
-    with webdriver.Chrome(
-        service=Service(shutil.which("chromedriver")), options=options
-    ) as browser:
+    with webdriver.Chrome(service=service, options=options) as browser:
         browser.get(f"http://127.0.0.1:{port}/")
         browser.execute_async_script(WATCH, BITS, CELL)
         time.sleep(WARM_UP_SECONDS)
