@@ -68,6 +68,11 @@ static void append_conversion(Builder *builder, GstCaps *mode, EncodeJob *job)
         builder_append(builder, "videocrop");
         builder_set(builder, "right=%d bottom=%d", width % 2, height % 2);
     }
+    /* Straight to YUV, videoconvert would leave grey at its full range. */
+    if (g_str_has_prefix(gst_structure_get_string(fields, "format") ?: "", "GRAY")) {
+        builder_append(builder, "videoconvert");
+        builder_append_caps(builder, "video/x-raw,format=BGRx");
+    }
     builder_append(builder, "videoconvert");
     builder_append_caps(builder, "video/x-raw,format=NV12,colorimetry=bt601");
     if (builder->result >= 0) {

@@ -2,8 +2,10 @@
 
 ADDRESS_TESTS ?= tests/daemon tests/server tests/cli tests/unit tests/oracle/test_views.py \
 	tests/oracle/test_classic_mistakes.py tests/plugin/test_step.py tests/plugin/test_loading.py \
+	$(addprefix tests/video/test_,recording.py video_sources.py process_video.py) \
 	$(addprefix tests/oracle/test_opencv.py::test_,formats threads_and_frames)
-THREAD_TESTS ?= tests/daemon tests/server/test_viewers.py tests/server/test_links.py
+THREAD_TESTS ?= tests/daemon tests/server/test_viewers.py tests/server/test_links.py \
+	tests/server/test_video_viewers.py tests/video/test_recording.py
 
 test-address: SANITIZE := address,undefined
 test-address: SANITIZED_TESTS = $(ADDRESS_TESTS)

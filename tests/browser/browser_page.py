@@ -7,6 +7,7 @@ import shutil
 import time
 
 DEADLINE = 60
+FIRST_PICTURE_PATIENCE = 5
 DESKTOP, PHONE = (1280, 900), (360, 740)
 FLAGS = [
     "--headless",
@@ -102,6 +103,13 @@ class Page:
     def open(self, url):
         self.driver.get(url)
         self.find("#result-picture")
+
+        # A first picture moves what is below it, so a click before that could miss.
+        deadline = time.monotonic() + FIRST_PICTURE_PATIENCE
+        while time.monotonic() < deadline and "Waiting for a picture" in self.read(
+            ".veil", "innerText"
+        ):
+            time.sleep(0.03)
 
     def expect_errors(self, pattern):
         """Chromium logs every failed request, also where the page deals with it."""

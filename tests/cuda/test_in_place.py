@@ -120,10 +120,13 @@ def test_a_loopback_buffer_is_written_in_place(forced, build, tmp_path):
         with Rig(build, tmp_path / f"rig{spoil}") as rig:
             camera = rig.camera(mode("BGR3", photo()))
             loopback = rig.route("front", {"device": camera.path}, "BGR3", INVERT)
+            rig.entries[0]["loopback"]["method"] = "direct"
             rig.start(backend="cuda", EMULATED_GPU_SPOIL=spoil, **forced.settings("orin"))
 
             assert "memory userptr;" in rig.said("capturing", "front")
-            assert (loopback.read(4)[-1].data == (~photo()).tobytes()) == (spoil == "")
+            # A buffer that the first frame was copied to keeps that picture.
+            pictures = {frame.data for frame in loopback.read(8)[4:]}
+            assert (pictures == {(~photo()).tobytes()}) == (spoil == "")
 
 
 @pytest.mark.parametrize("method, downloads", [("auto", True), ("direct", False)])

@@ -135,7 +135,8 @@ def test_install_builds_only_what_is_out_of_date_or_asked_for(stage, tmp_path):
         (tree / source).write_text("int main(void) { return 0; }\n")
 
     def compiles(*arguments, **environment):
-        return "CC daemon/main.c" in stage.make("BUILD=build", *arguments, tree=tree, **environment)
+        arguments += "BUILD=build", "GSTREAMER=no", "HELPER_SOURCES="
+        return "CC daemon/main.c" in stage.make(*arguments, tree=tree, **environment)
 
     assert compiles("install", CFLAGS="-O1")
     assert not compiles("install")

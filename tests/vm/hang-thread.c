@@ -2,6 +2,7 @@
  * Holds one thread of another process in the middle of its work, as a driver that never returns
  * would, while the other threads run on. It prints "held", and ends when that thread does. */
 #include <err.h>
+#include <linux/videodev2.h>
 #include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,16 +12,16 @@
 #include <sys/wait.h>
 
 #ifdef __x86_64__
-static bool is_in_write(pid_t thread)
+static bool is_queueing_buffer(pid_t thread)
 {
     struct user_regs_struct registers;
 
     if (ptrace(PTRACE_GETREGS, thread, NULL, &registers) < 0)
         err(EXIT_FAILURE, "cannot read the registers");
-    return registers.orig_rax == SYS_write;
+    return registers.orig_rax == SYS_ioctl && (unsigned)registers.rsi == VIDIOC_QBUF;
 }
 #else
-static bool is_in_write(pid_t thread)
+static bool is_queueing_buffer(pid_t thread)
 {
     errx(EXIT_FAILURE, "thread %d is not held: this is for the x86-64 guest", thread);
 }
@@ -45,7 +46,7 @@ int main(int argc, char **argv)
 
     /* A thread that is stopped while it waits for a frame has no work to be stuck in. */
     stop_thread(thread, PTRACE_INTERRUPT);
-    while (!is_in_write(thread))
+    while (!is_queueing_buffer(thread))
         stop_thread(thread, PTRACE_SYSCALL);
 
     puts("held");

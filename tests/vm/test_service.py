@@ -321,9 +321,10 @@ def test_a_killed_daemon_and_a_hung_worker_end_in_a_restart(service, guest, pict
         reader.wait_for(lambda frame: True, "more than a watchdog period of health", count=40)
         assert service.show("MainPID", "NRestarts") == [str(pid), "1"]
 
-        # The worker is the thread that has written the frames.
-        worker = guest.run(f"grep ^wchar /proc/{pid}/task/*/io | sort -rnk2").split("/")[4]
-        assert int(worker) != pid
+        # The worker has the camera's name, which its later helpers inherit.
+        named = guest.run(f"grep -lx front /proc/{pid}/task/*/comm").split()
+        worker = min(int(path.split("/")[4]) for path in named)
+        assert worker != pid
         assert guest.run(f"/opt/hang-thread {worker}") == "held\n"
         wait_for_restart(service, pid, "watchdog", reader, picture)
     finally:
