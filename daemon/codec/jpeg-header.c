@@ -54,12 +54,13 @@ size_t jpeg_write_header(uint8_t to[static JPEG_MAX_HEADER_SIZE], const ImageSpe
                          const JpegQuantisers *quantisers, int interval)
 {
     uint8_t n_components = (uint8_t)spec->format->n_planes;
+    uint8_t n_tables = n_components > 1 ? 2 : 1;
     uint8_t luma_sampling = spec->format->chroma_shift ? 0x22 : 0x11;
     uint8_t *at = PUT(to, 0xff, SOI);
 
     /* Version 1.1, with square pixels and no thumbnail. */
     at = PUT(at, SEGMENT(APP0, 14), 'J', 'F', 'I', 'F', 0, 1, 1, 0, 0, 1, 0, 1, 0, 0);
-    for (uint8_t i = 0; i < MIN(n_components, 2); i++)
+    for (uint8_t i = 0; i < n_tables; i++)
         at = mempcpy(PUT(at, SEGMENT(DQT, 65), i), quantisers->tables[i], 64);
 
     at = PUT(at, SEGMENT(SOF0, 6 + 3 * n_components), 8, BIG_ENDIAN_16(spec->height),

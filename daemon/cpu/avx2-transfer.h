@@ -212,16 +212,12 @@ PIXEL_FN Vector encode_chroma_pairs(Words b, Words g, Words r)
     return (Vector)((u + (128 * 256 + 128)) >> 8 | ((v + (128 * 256 + 128)) & 0xff00));
 }
 
-/* Only for colour, by the standard weights. */
-static bool avx2_encode_packed_yuv(const Row *row)
+static void encode_packed_yuv(const Row *row)
 {
     const PixelFormat *format = row->image->spec.format;
     const Level *blue = row->input[0][0], *green = row->input[1][0], *red = row->input[2][0];
     Level *packed = component_row(row->image, 0, row->y);
     bool luma_first = format->components[0].offset == 0;
-
-    if (format->n_planes > 1 || has_v_first(format) || row->width < VECTOR_BYTES)
-        return false;
 
     FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
         Vector b = load(blue + x), g = load(green + x), r = load(red + x);
@@ -234,7 +230,6 @@ static bool avx2_encode_packed_yuv(const Row *row)
         store_halves(out, out + 32, zip_part(0, first, second));
         store_halves(out + 16, out + 48, zip_part(1, first, second));
     }
-    return true;
 }
 
 PIXEL_FN Words square_means(const Level *const *rows, ptrdiff_t x)
@@ -242,16 +237,11 @@ PIXEL_FN Words square_means(const Level *const *rows, ptrdiff_t x)
     return (weigh_pairs(load(rows[0] + x), 1, 1) + weigh_pairs(load(rows[1] + x), 1, 1) + 2) >> 2;
 }
 
-/* Only for colour, by the standard weights. */
-static bool avx2_encode_nv12(const Row *row)
+static void encode_nv12(const Row *row)
 {
     const Level *blue = row->input[0][0], *green = row->input[1][0], *red = row->input[2][0];
-
-    if (row->image->spec.format != &format_nv12 || row->n_channels == 1 ||
-        row->width < VECTOR_BYTES)
-        return false;
-
     Level *luma = component_row(row->image, 0, row->y);
+
     FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
         Vector b = load(blue + x), g = load(green + x), r = load(red + x);
 
@@ -259,7 +249,7 @@ static bool avx2_encode_nv12(const Row *row)
         store(luma + x, narrow(encode_luma_part(0, b, g, r), encode_luma_part(1, b, g, r)));
     }
     if (row->y % 2 == 0)
-        return true;
+        return;
 
     Level *chroma = component_row(row->image, 1, row->y);
     FOR_BLOCKS (x, row->width, VECTOR_BYTES) {
@@ -268,6 +258,22 @@ static bool avx2_encode_nv12(const Row *row)
               encode_chroma_pairs(square_means(row->input[0], x), square_means(row->input[1], x),
                                   square_means(row->input[2], x)));
     }
+}
+
+/* By the standard weights. */
+static bool avx2_encode_yuv(const Row *row)
+{
+    const PixelFormat *format = row->image->spec.format;
+
+    if (row->n_channels == 1 || row->width < VECTOR_BYTES)
+        return false;
+
+    if (format == &format_nv12)
+        encode_nv12(row);
+    else if (format->n_planes == 1 && !has_v_first(format))
+        encode_packed_yuv(row);
+    else
+        return false;
     return true;
 }
 #endif

@@ -333,6 +333,6 @@ static void row_store(const Row *row)
         store_yuv(row, values.k);
     else if (format->n_planes == 1 && row->n_channels == 1)
         store_grey_packed(row);
-    else if (!AVX2(encode_packed_yuv(row)) && !AVX2(encode_nv12(row)))
+    else if (!AVX2(encode_yuv(row)))
         store_yuv(row, NULL);
 }

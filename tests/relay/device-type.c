@@ -5,6 +5,7 @@
 
 #include "tests/fake-device/interpose.h"
 
+// NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): glibc's names are reserved
 EXPORT int stat64(const char *path, struct stat64 *ret)
 {
     const char *folder = getenv("FAKE_V4L2_FOLDER");
@@ -20,3 +21,4 @@ EXPORT int stat(const char *path, struct stat *ret)
     _Static_assert(sizeof(struct stat) == sizeof(struct stat64), "the machine has 64 bits");
     return stat64(path, (struct stat64 *)ret);
 }
+// NOLINTEND(readability-inconsistent-declaration-parameter-name)
