@@ -128,6 +128,8 @@ def test_a_figure_is_held_to_its_target_and_its_goal(bounds, verdicts):
 def test_h264_is_costed_without_the_encoders_threads(small, monkeypatch, job):
     if skipped := h264.why_no_video(small, "gst-launch-1.0"):
         pytest.skip(skipped)
+    if subprocess.call(["gst-inspect-1.0", "--exists", "x264enc"]):
+        pytest.skip("GStreamer has no x264enc")
 
     monkeypatch.setattr(h264, "MIN_DELIVERED", 0)
     with rig.make_rig(small) as running:

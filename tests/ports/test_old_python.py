@@ -19,6 +19,11 @@ SUITES = {
 NEED_TURBO = [
     "--deselect=bench/test_daemon_bench.py::"
     "test_each_program_does_its_job_on_the_fake_devices[camchain]",
+    "--deselect=bench/test_daemon_bench.py::"
+    "test_each_program_does_its_job_on_the_fake_devices[ustreamer]",
+    "--deselect=bench/test_daemon_bench.py::test_viewers_count_lost_frames",
+    "--deselect=bench/test_daemon_bench.py::test_a_viewer_of_another_chain_fails",
+    "--deselect=cli/test_orientation.py::test_every_orientation[JPEG",
     "--deselect=cli/test_mjpeg_process.py::test_quirks_change_no_pixel",
     "--deselect=cli/test_pictures.py::test_jpeg[colour",
 ]
