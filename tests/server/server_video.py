@@ -20,8 +20,9 @@ FFMPEG = ["ffmpeg", "-nostdin", "-v", "error", "-xerror", "-threads", "1", "-ana
 def need_video(build):
     if not (build / "camchain-video").exists():
         pytest.skip("this build has no camchain-video, for lack of GStreamer")
-    if not shutil.which("ffmpeg"):
-        pytest.skip("ffmpeg is not installed")
+    for program in "ffmpeg", "gst-inspect-1.0":
+        if not shutil.which(program):
+            pytest.skip(f"{program} is not installed")
 
 
 def helpers(site):
