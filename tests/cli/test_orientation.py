@@ -35,6 +35,8 @@ def test_every_orientation(read, tmp_path, kind, order):
         data = FILES[kind](exif.block(orientation, order))
         (tmp_path / "in").write_bytes(data)
         expected, actual = cv2.imread(str(tmp_path / "in"), cv2.IMREAD_ANYCOLOR), read(data)
+        if "PNG" in kind and orientation > 1 and np.array_equal(expected, SCENE):
+            pytest.skip("this OpenCV ignores a PNG's orientation")
         assert actual.shape == expected.shape, orientation
         assert cv2.absdiff(actual, expected).max() <= 1, orientation
         seen.add(expected.tobytes())

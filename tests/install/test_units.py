@@ -93,7 +93,12 @@ def verify(stage):
 
 
 @pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd-analyze is missing")
-def test_systemd_takes_every_line(stage):
+def test_systemd_takes_every_line(stage, tmp_path):
+    (tmp_path / "plain.service").write_text("[Service]\nExecStart=/bin/true\n")
+    command = "systemd-analyze", "verify", "--man=no", tmp_path / "plain.service"
+    if (trial := subprocess.run(command, capture_output=True, text=True)).returncode:
+        pytest.skip(f"systemd-analyze does not work here: {trial.stderr.strip()}")
+
     stage.make("install")
     assert verify(stage) == (0, [])
 
