@@ -263,6 +263,10 @@ static MhdResult get_part(Request *request, ChannelSpec spec, uint64_t sequence)
         if (r < 0)
             return refuse_viewer(request, r, &error);
 
+        /* On resuming, libmicrohttpd would read first, and take a closed sending side for the end.
+         * Connections with a timeout of their own get their handler called before that. */
+        MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                                  STALL_TIMEOUT_SEC);
         request->viewer->wants_one = true;
         request->viewer->wake_at = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
         if (spec.view == VIEW_EVENTS)

@@ -206,6 +206,7 @@ def test_a_snapshot_comes_to_a_client_that_has_closed_its_sending_side(site):
     camera = site.camera(numbered(1), frames_left=0)
     site.add("front", {"device": camera.path, "timeout": "never"})
     site.serve().said("capturing")
+    site.connect()  # libmicrohttpd treats the connection that has been idle longest differently
     asker = site.connect().send("GET", SNAPSHOT)
     site.await_viewers(1)
     asker.socket.shutdown(socket.SHUT_WR)
