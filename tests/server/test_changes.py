@@ -193,7 +193,7 @@ def test_a_mode_that_the_driver_refuses_leaves_the_old_one(site):
     site.said("cannot set the format of")
     site.status("config rejected")
     site.wait(lambda: camera.state.streams == 2, "the old mode")
-    assert site.describe()["input"]["width"] == 64
+    assert site.wait(lambda: site.describe()["input"], "the camera's status")["width"] == 64
 
 
 @pytest.mark.parametrize("code", [errno.EBUSY, errno.EIO], ids=["EBUSY", "EIO"])
