@@ -1,55 +1,15 @@
 #include "manager/camera-list.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/eventfd.h>
 
 #include "base/clock.h"
-#include "compiler/privacy.h"
-#include "manager/identity.h"
-#include "manager/size-check.h"
+#include "manager/member.h"
 
-/* For a removed camera to close its devices, which an added one may want. */
-#define HAND_OVER_TIME (500 * NSEC_PER_MSEC)
 /* Far more than the longest chain takes on the slowest board. */
 #define COMPILE_LIMIT (1800 * NSEC_PER_SEC)
-/* A USB camera may take 5 s over one request. */
-#define TRIAL_SEC 10
-/* For a camera that only has to drop the frames of a feeder with new patches. */
-#define FLUSH_TIME (300 * NSEC_PER_MSEC)
-#define TIMEOUT_ACCURACY_USEC 10000
-/* A camera with its source, sinks and compiler; and what reloads and HTTP need to go on working. */
-#define DESCRIPTORS_PER_CAMERA 8
-#define SPARE_DESCRIPTORS 8
 
-typedef enum MemberState {
-    MEMBER_RUNNING,
-    MEMBER_STOPPING, /* its trial waits for it */
-    MEMBER_STOPPED,
-    MEMBER_LEAVING, /* no config has it, and it is freed once its thread ends */
-} MemberState;
-
-struct Member {
-    CameraList *cameras;
-    Member *next;
-    char name[NAME_SIZE];
-    Camera *camera;
-    sd_event_source *ended;
-    MemberState state;
-    ImageSpec input; /* stands in while the camera has given none with its present settings */
-
-    /* While a trial concerns it. */
-    Trial *trial;
-    bool added, removed, asked;
-    bool only_flushes; /* so it cannot refuse, and the trial does not wait if it hangs */
-    char next_name[NAME_SIZE];
-    ImageSpec next_input;
-};
-
-#define FOR_EACH_MEMBER(member, cameras)                                                           \
-    for (Member *member = (cameras)->members; (member); (member) = (member)->next)
-
-static Member *find_member(const CameraList *cameras, const char *name)
+Member *member_find(const CameraList *cameras, const char *name)
 {
     FOR_EACH_MEMBER (member, cameras)
         if (member->state != MEMBER_LEAVING && strcmp(member->name, name) == 0)
@@ -59,7 +19,7 @@ static Member *find_member(const CameraList *cameras, const char *name)
 
 Camera *camera_list_find(const CameraList *cameras, const char *name)
 {
-    const Member *member = find_member(cameras, name);
+    const Member *member = member_find(cameras, name);
 
     return member ? member->camera : NULL;
 }
@@ -71,7 +31,7 @@ CameraStatus camera_list_status(const CameraList *cameras, const char *name)
     return camera ? camera_status(camera) : (CameraStatus){.state = CAMERA_STARTING};
 }
 
-static void remove_member(Member *member)
+void member_remove(Member *member)
 {
     Member **link = &member->cameras->members;
 
@@ -84,116 +44,6 @@ static void remove_member(Member *member)
     free(member);
 }
 
-static void stop_members(Trial *trial)
-{
-    FOR_EACH_MEMBER (member, trial->cameras)
-        if (member->trial == trial && (trial->result < 0 ? member->added : member->removed)) {
-            member->state = MEMBER_STOPPING;
-            camera_remove(member->camera);
-        }
-}
-
-static void set_timeout(Trial *trial, int64_t nsec)
-{
-    sd_event_source_set_time(trial->timeout, to_usec(now_nsec() + nsec));
-    sd_event_source_set_enabled(trial->timeout, SD_EVENT_ONESHOT);
-}
-
-static void decide(Trial *trial, int result)
-{
-    trial->decided = true;
-    trial->result = result;
-    stop_members(trial);
-    set_timeout(trial, HAND_OVER_TIME);
-}
-
-static void release_member(Member *member, int result)
-{
-    if (result >= 0 && !member->removed) {
-        /* Viewers know a camera by its name, so they cannot withdraw their streams after this. */
-        if (strcmp(member->name, member->next_name) != 0)
-            camera_set_streams(member->camera, &(StreamSet){0});
-        memcpy(member->name, member->next_name, sizeof(member->name));
-        member->input = member->next_input;
-    }
-    member->trial = NULL;
-    member->added = member->removed = member->asked = false;
-
-    if (member->state == MEMBER_STOPPED)
-        remove_member(member);
-    else if (member->state == MEMBER_STOPPING)
-        member->state = MEMBER_LEAVING;
-}
-
-static void close_trial(Trial *trial)
-{
-    Trial **link = &trial->cameras->trials;
-
-    while (*link != trial)
-        link = &(*link)->next;
-    *link = trial->next;
-    trial->timeout = sd_event_source_unref(trial->timeout);
-
-    for (Member *next, *member = trial->cameras->members; member; member = next) {
-        next = member->next;
-        if (member->trial == trial)
-            release_member(member, trial->result);
-    }
-}
-
-static void end_trial(Trial *trial)
-{
-    Error error = trial->error;
-
-    close_trial(trial);
-    trial->handler(trial->userdata, trial->result, &error);
-}
-
-void camera_list_cancel(Trial *trial)
-{
-    if (!trial->decided)
-        decide(trial, -ECANCELED);
-    close_trial(trial);
-}
-
-/* The first failure, or else -EINPROGRESS while an answer is missing. */
-static int collect_answers(Trial *trial)
-{
-    int result = 0;
-
-    FOR_EACH_MEMBER (member, trial->cameras) {
-        int r = member->trial == trial && member->asked
-                    ? camera_trial_result(member->camera, &trial->error)
-                    : 0;
-
-        if (r == -EINPROGRESS && member->only_flushes &&
-            camera_busy_nsec(member->camera) >= FLUSH_TIME)
-            continue;
-        if (r == -EINPROGRESS)
-            result = r;
-        else if (r < 0)
-            return r;
-    }
-    return result;
-}
-
-/* Returns whether it has nothing left to wait for. */
-static bool advance(Trial *trial)
-{
-    if (!trial->decided) {
-        int r = collect_answers(trial);
-        if (r == -EINPROGRESS)
-            return false;
-        decide(trial, r);
-    }
-
-    FOR_EACH_MEMBER (member, trial->cameras)
-        if (member->trial == trial && member->state == MEMBER_STOPPING &&
-            !camera_is_stuck(member->camera))
-            return false;
-    return true;
-}
-
 static int on_reply(_unused_ sd_event_source *source, int fd, _unused_ uint32_t events,
                     void *userdata)
 {
@@ -203,35 +53,7 @@ static int on_reply(_unused_ sd_event_source *source, int fd, _unused_ uint32_t 
     eventfd_read(fd, &count);
     /* A handler may start and cancel other trials. */
     for (Trial *trial = cameras->trials; trial;)
-        if (advance(trial)) {
-            end_trial(trial);
-            trial = cameras->trials;
-        } else {
-            trial = trial->next;
-        }
-    return 0;
-}
-
-static int refuse_stuck(const Member *member, Error *error)
-{
-    return error_set(error, -ETIMEDOUT, "camera %s does not answer: its driver or a step hangs",
-                     member->name);
-}
-
-static int on_timeout(_unused_ sd_event_source *source, _unused_ uint64_t usec, void *userdata)
-{
-    Trial *trial = userdata;
-    bool was_decided = trial->decided;
-
-    if (!trial->decided)
-        set_timeout(trial, FLUSH_TIME / 2);
-    FOR_EACH_MEMBER (member, trial->cameras)
-        if (!trial->decided && now_nsec() >= trial->deadline && member->trial == trial &&
-            member->asked && !member->only_flushes &&
-            camera_trial_result(member->camera, &trial->error) == -EINPROGRESS)
-            decide(trial, refuse_stuck(member, &trial->error));
-    if (was_decided || advance(trial))
-        end_trial(trial);
+        trial = camera_list_advance(trial) ? cameras->trials : trial->next;
     return 0;
 }
 
@@ -243,19 +65,17 @@ static int on_camera_ended(sd_event_source *source, _unused_ int fd, _unused_ ui
     if (member->state == MEMBER_RUNNING)
         return sd_event_exit(sd_event_source_get_event(source), EXIT_FAILURE);
     if (member->state == MEMBER_LEAVING) {
-        remove_member(member);
+        member_remove(member);
         return 0;
     }
 
     member->state = MEMBER_STOPPED;
     sd_event_source_set_enabled(source, SD_EVENT_OFF);
-    if (advance(member->trial))
-        end_trial(member->trial);
+    camera_list_advance(member->trial);
     return 0;
 }
 
-static int add_member(CameraList *cameras, const CameraConfig *config, Backend *backend,
-                      Error *error)
+int member_add(CameraList *cameras, const CameraConfig *config, Backend *backend, Error *error)
 {
     Member **link = &cameras->members;
 
@@ -277,14 +97,14 @@ static int add_member(CameraList *cameras, const CameraConfig *config, Backend *
             error_set_errno(error, r, "cannot watch camera %s", config->name);
     }
     if (r < 0)
-        remove_member(member);
+        member_remove(member);
     return r;
 }
 
 void camera_list_apply(CameraList *cameras, const Config *config, uint32_t which, Backend *backend)
 {
     for (int i = 0; i < config->n_cameras; i++) {
-        const Member *member = find_member(cameras, config->cameras[i].name);
+        const Member *member = member_find(cameras, config->cameras[i].name);
 
         if (which & 1U << i && !member->asked && member->state == MEMBER_RUNNING)
             camera_reconfigure(member->camera, &config->cameras[i], backend);
@@ -303,200 +123,10 @@ int camera_list_start(CameraList *cameras, const Config *config, Backend *backen
     take_fd(&fd);
 
     for (int i = 0; r >= 0 && i < config->n_cameras; i++)
-        r = add_member(cameras, &config->cameras[i], backend, error);
+        r = member_add(cameras, &config->cameras[i], backend, error);
     if (r >= 0)
         camera_list_apply(cameras, config, ALL_CAMERAS, backend);
     return r;
-}
-
-static void gather_inputs(const CameraList *cameras, const Config *current, const Config *next,
-                          KnownInput ret[static MAX_CAMERAS])
-{
-    const CameraConfig *before[MAX_CAMERAS];
-
-    identity_match_cameras(current, next, before);
-    for (int i = 0; i < next->n_cameras; i++) {
-        const Member *member = before[i] ? find_member(cameras, before[i]->name) : NULL;
-
-        ret[i] = (KnownInput){.before = before[i]};
-        /* What a feeder gives follows from its own source and chain, which may change too. */
-        if (member && before[i]->source.kind != SOURCE_CAMERA) {
-            CameraStatus status = camera_status(member->camera);
-
-            ret[i].spec = status.last_input.format ? status.last_input : member->input;
-            ret[i].away = status.state == CAMERA_NO_SIGNAL && !status.input.format;
-        }
-    }
-}
-
-int camera_list_check(const CameraList *cameras, const Config *current, const Config *next,
-                      Error *error)
-{
-    KnownInput known[MAX_CAMERAS];
-
-    gather_inputs(cameras, current, next, known);
-    return size_check(current, next, known, error);
-}
-
-static bool needs_trial(const CameraConfig *before, const CameraConfig *after)
-{
-    return !before || !source_settings_equal(&before->source, &after->source) ||
-           !privacy_allows(after->patches, before->patches);
-}
-
-static bool only_flushes(const CameraConfig *before, const CameraConfig *after)
-{
-    return before && source_settings_equal(&before->source, &after->source) &&
-           privacy_hash(&before->chain) == privacy_hash(&after->chain);
-}
-
-bool camera_list_is_busy(const CameraList *cameras, const Config *current, const Config *next,
-                         int camera)
-{
-    FOR_EACH_MEMBER (member, cameras) {
-        const CameraConfig *before = config_find_camera(current, member->name);
-        const CameraConfig *after = config_find_camera(next, member->name);
-
-        if (member->trial && after &&
-            (after == &next->cameras[camera] || needs_trial(before, after)))
-            return true;
-    }
-    return false;
-}
-
-/* A stopped camera of that name may hang in the same device. */
-static int check_answers(const CameraList *cameras, const char *name, Error *error)
-{
-    FOR_EACH_MEMBER (member, cameras)
-        if (strcmp(member->name, name) == 0 && camera_is_stuck(member->camera))
-            return refuse_stuck(member, error);
-    return 0;
-}
-
-static int check_descriptors(const CameraList *cameras, int n_added, Error *error)
-{
-    int fds[MAX_CAMERAS * DESCRIPTORS_PER_CAMERA + SPARE_DESCRIPTORS], n_fds = 0, r = 0;
-    int wanted = n_added ? n_added * DESCRIPTORS_PER_CAMERA + SPARE_DESCRIPTORS : 0;
-
-    while (r >= 0 && n_fds < wanted) {
-        int fd = fcntl(sd_event_source_get_io_fd(cameras->replies), F_DUPFD_CLOEXEC, 0);
-
-        if (fd < 0)
-            r = error_set_errno(error, -errno, "cannot add %d camera%s", n_added,
-                                n_added == 1 ? "" : "s");
-        else
-            fds[n_fds++] = fd;
-    }
-    while (n_fds > 0)
-        close(fds[--n_fds]);
-    return r;
-}
-
-static int check_cameras(const CameraList *cameras, const Config *next, const KnownInput *known,
-                         Error *error)
-{
-    int n_added = 0;
-
-    for (int i = 0; i < next->n_cameras; i++) {
-        const CameraConfig *before = known[i].before, *after = &next->cameras[i];
-
-        int r = needs_trial(before, after) && !only_flushes(before, after)
-                    ? check_answers(cameras, (before ?: after)->name, error)
-                    : 0;
-        if (r < 0)
-            return r;
-        n_added += !before;
-    }
-    return check_descriptors(cameras, n_added, error);
-}
-
-static int add_cameras(Trial *trial, const Config *next, const KnownInput *known, Backend *backend,
-                       Error *error)
-{
-    for (int i = 0; i < next->n_cameras; i++) {
-        if (known[i].before)
-            continue;
-
-        int r = add_member(trial->cameras, &next->cameras[i], backend, error);
-        if (r < 0)
-            return r;
-
-        Member *member = find_member(trial->cameras, next->cameras[i].name);
-        member->trial = trial;
-        member->added = true;
-    }
-    return 0;
-}
-
-static void ask_cameras(Trial *trial, const Config *current, const Config *next,
-                        const KnownInput *known)
-{
-    bool stays[MAX_CAMERAS] = {false};
-
-    for (int i = 0; i < next->n_cameras; i++) {
-        const CameraConfig *before = known[i].before, *after = &next->cameras[i];
-        Member *member = find_member(trial->cameras, (before ?: after)->name);
-
-        if (before)
-            stays[before - current->cameras] = true;
-        if (!needs_trial(before, after) && strcmp(member->name, after->name) == 0)
-            continue;
-
-        member->trial = trial;
-        memcpy(member->next_name, after->name, sizeof(member->next_name));
-        member->next_input = size_check_expect(&known[i], &after->source);
-        member->asked = needs_trial(before, after);
-        member->only_flushes = only_flushes(before, after);
-        if (member->asked)
-            camera_try(member->camera, after);
-    }
-
-    for (int i = 0; i < current->n_cameras; i++)
-        if (!stays[i]) {
-            Member *member = find_member(trial->cameras, current->cameras[i].name);
-
-            member->trial = trial;
-            member->removed = true;
-        }
-}
-
-int camera_list_try(CameraList *cameras, Trial *trial, const Config *current, const Config *next,
-                    Backend *backend, Error *error)
-{
-    KnownInput known[MAX_CAMERAS];
-
-    gather_inputs(cameras, current, next, known);
-    int r = size_check(current, next, known, error);
-    if (r >= 0)
-        r = check_cameras(cameras, next, known, error);
-    if (r < 0)
-        return r;
-
-    r = sd_event_add_time(cameras->event, &trial->timeout, CLOCK_MONOTONIC,
-                          to_usec(now_nsec() + FLUSH_TIME), TIMEOUT_ACCURACY_USEC, on_timeout,
-                          trial);
-    if (r < 0)
-        return error_set_errno(error, r, "cannot wait for the cameras");
-    trial->deadline = now_nsec() + TRIAL_SEC * NSEC_PER_SEC;
-    trial->cameras = cameras;
-    trial->next = cameras->trials;
-    cameras->trials = trial;
-
-    r = add_cameras(trial, next, known, backend, error);
-    if (r < 0) {
-        camera_list_cancel(trial);
-        return r;
-    }
-
-    ask_cameras(trial, current, next, known);
-    FOR_EACH_MEMBER (member, cameras)
-        if (member->trial == trial && member->asked)
-            return 1;
-    if (!advance(trial))
-        return 1;
-
-    close_trial(trial);
-    return 0;
 }
 
 const char *camera_list_find_stuck(const CameraList *cameras, int64_t nsec)
@@ -531,7 +161,7 @@ void camera_list_done(CameraList *cameras)
     FOR_EACH_MEMBER (member, cameras)
         camera_stop(member->camera);
     while (cameras->members)
-        remove_member(cameras->members);
+        member_remove(cameras->members);
 
     int fd = cameras->replies ? sd_event_source_get_io_fd(cameras->replies) : -1;
     sd_event_source_unref(cameras->replies);
