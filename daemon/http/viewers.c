@@ -8,6 +8,7 @@
 #include "compiler/privacy.h"
 #include "http/channels.h"
 
+#define STALL_TIMEOUT_SEC 30U
 /* How early a frame may be and still count for a viewer's rate, since cameras jitter. */
 #define MAX_JITTER (50 * NSEC_PER_MSEC)
 
@@ -131,6 +132,10 @@ int viewers_admit(Request *request, ChannelSpec spec, Error *error)
     if (!viewer)
         return error_oom(error);
 
+    /* With a timeout of its own, a resumed connection also gets its handler called before
+     * libmicrohttpd reads from it, which would take a closed sending side for the end. */
+    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
+                              STALL_TIMEOUT_SEC);
     *viewer = (Viewer){.channel = channel,
                        .next = channel->viewers,
                        .connection = request->connection,

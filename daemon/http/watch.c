@@ -15,7 +15,6 @@
 
 #define BOUNDARY "camchain-frame"
 #define BLOCK_SIZE 65536
-#define STALL_TIMEOUT_SEC 30U
 /* Browsers show a part only once the next has begun. */
 #define REPEAT_AFTER NSEC_PER_SEC
 /* Long enough for a slow board to compile the view. */
@@ -106,8 +105,6 @@ static void tune_socket(struct MHD_Connection *connection)
 static MhdResult reply_stream(Request *request, const char *type, MHD_ContentReaderCallback reader)
 {
     tune_socket(request->connection);
-    MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              STALL_TIMEOUT_SEC);
 
     struct MHD_Response *response = MHD_create_response_from_callback(
         MHD_SIZE_UNKNOWN, BLOCK_SIZE, reader, request->viewer, NULL);
@@ -263,10 +260,6 @@ static MhdResult get_part(Request *request, ChannelSpec spec, uint64_t sequence)
         if (r < 0)
             return refuse_viewer(request, r, &error);
 
-        /* On resuming, libmicrohttpd would read first, and take a closed sending side for the end.
-         * Connections with a timeout of their own get their handler called before that. */
-        MHD_set_connection_option(request->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                                  STALL_TIMEOUT_SEC);
         request->viewer->wants_one = true;
         request->viewer->wake_at = now_nsec() + PATIENCE_SEC * NSEC_PER_SEC;
         if (spec.view == VIEW_EVENTS)
