@@ -166,3 +166,15 @@ int builder_play(Builder *builder, Error *error)
     int r = pipeline_wait(builder->pipeline, 0, error);
     return r == -EIO ? r : error_set(error, -EIO, "the pipeline does not start");
 }
+
+static GstPadProbeReturn count_buffer(_unused_ GstPad *pad, _unused_ GstPadProbeInfo *info,
+                                      void *count)
+{
+    g_atomic_int_inc((int *)count);
+    return GST_PAD_PROBE_OK;
+}
+
+void pad_count_buffers(GstPad *pad, int *count)
+{
+    gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, count_buffer, count, NULL);
+}

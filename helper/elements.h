@@ -39,3 +39,6 @@ int pipeline_wait(GstElement *pipeline, GstClockTime timeout, Error *error);
 
 /* Describes a GST_MESSAGE_ERROR. */
 int error_from_message(GstMessage *message, Error *error);
+
+/* From now on, each buffer that passes adds one to `count`, atomically. */
+void pad_count_buffers(GstPad *pad, int *count);

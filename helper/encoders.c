@@ -69,13 +69,6 @@ void encoder_request_key_frame(GstPad *pad)
                        gst_video_event_new_downstream_force_key_unit(none, none, none, TRUE, 0));
 }
 
-static GstPadProbeReturn count_buffer(_unused_ GstPad *pad, _unused_ GstPadProbeInfo *info,
-                                      void *count)
-{
-    g_atomic_int_inc((int *)count);
-    return GST_PAD_PROBE_OK;
-}
-
 /* A pipeline that does not answer is left as it is, since stopping it would hang too. */
 static int try_encoder(const Encoder *encoder, const EncodeJob *job, Error *error)
 {
@@ -89,11 +82,8 @@ static int try_encoder(const Encoder *encoder, const EncodeJob *job, Error *erro
     builder_set(&builder, "pattern=black num-buffers=%d", TRIAL_FRAMES);
     builder_append_caps(&builder, "%s", input);
     builder_append_encoder(&builder, encoder, job, TRIAL_FRAMES);
-    if (builder_append(&builder, "fakesink")) {
-        g_autoptr(GstPad) pad = gst_element_get_static_pad(builder.last, "sink");
-
-        gst_pad_add_probe(pad, GST_PAD_PROBE_TYPE_BUFFER, count_buffer, count, NULL);
-    }
+    if (builder_append(&builder, "fakesink"))
+        pad_count_buffers(builder.last->sinkpads->data, count);
 
     int r = builder_play(&builder, error);
     if (r >= 0)

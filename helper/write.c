@@ -19,13 +19,6 @@ typedef struct Writing {
     int n_frames, n_packets; /* the second is atomic */
 } Writing;
 
-static GstPadProbeReturn count_packet(_unused_ GstPad *pad, _unused_ GstPadProbeInfo *info,
-                                      void *count)
-{
-    g_atomic_int_inc((int *)count);
-    return GST_PAD_PROBE_OK;
-}
-
 /* At once, since the main thread may be waiting for room in a queue that no longer moves. */
 static void on_error(_unused_ GstBus *bus, GstMessage *message, _unused_ void *userdata)
 {
@@ -58,8 +51,7 @@ static int start(Writing *writing, const WriteJob *job, int fd, Error *error)
 
         builder_set(builder, "sync=false async=false fd=%d", fd);
         gst_app_src_set_caps(GST_APP_SRC(writing->source), caps);
-        gst_pad_add_probe(parser->srcpads->data, GST_PAD_PROBE_TYPE_BUFFER, count_packet,
-                          &writing->n_packets, NULL);
+        pad_count_buffers(parser->srcpads->data, &writing->n_packets);
         gst_bus_enable_sync_message_emission(bus);
         g_signal_connect(bus, "sync-message::error", G_CALLBACK(on_error), NULL);
     }
